@@ -1,0 +1,1 @@
+"""Loads a learner's code and calls it. Nothing here knows a right answer."""

@@ -1,0 +1,93 @@
+"""What passes between the judge and the harness: check.proto's messages, with arrays for tensors."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+from google.protobuf.internal.containers import MessageMap
+
+from layerlab.tensors import Array, decode, encode
+from layerlab.v1 import check_pb2 as pb
+from layerlab.v1.report_pb2 import Finding
+from layerlab.v1.tensor_pb2 import Tensor
+
+Arrays = dict[str, Array]
+
+MAX_READINGS = 48
+UNWRITTEN = "Unwritten"
+
+
+@dataclass
+class Case:
+    name: str
+    inputs: Arrays
+    integers: bool = False
+
+    def write(self, into: pb.Case) -> None:
+        into.name, into.integers = self.name, self.integers
+        _write(self.inputs, into.inputs)
+
+    @classmethod
+    def read(cls, message: pb.Case) -> Self:
+        return cls(message.name, _read(message.inputs), message.integers)
+
+
+@dataclass
+class Observation:
+    results: Arrays = field(default_factory=dict)
+    faults: dict[str, pb.Fault] = field(default_factory=dict)
+
+
+@dataclass
+class Reading:
+    conventions: dict[str, str]
+    observations: dict[str, Observation]
+    entry: str = ""
+    file: str = ""
+    guessed: bool = False
+
+
+@dataclass
+class Attempt:
+    readings: list[Reading] = field(default_factory=list)
+    remarks: list[Finding] = field(default_factory=list)
+    libraries: list[str] = field(default_factory=list)
+
+    def write(self, into: pb.Attempt) -> None:
+        into.remarks.extend(self.remarks)
+        into.libraries.extend(self.libraries)
+        for reading in self.readings:
+            message = into.readings.add(
+                entry=reading.entry, file=reading.file, conventions=reading.conventions, guessed=reading.guessed
+            )
+            for name, observation in reading.observations.items():
+                seen = message.observations[name]
+                _write(observation.results, seen.results)
+                for stage, fault in observation.faults.items():
+                    seen.faults[stage].CopyFrom(fault)
+
+    @classmethod
+    def read(cls, message: pb.Attempt) -> Self:
+        """The message is untrusted. Raises a ValueError if it is malformed."""
+        if len(message.readings) > MAX_READINGS:
+            raise ValueError(f"an attempt has at most {MAX_READINGS} readings, but {len(message.readings)} arrived")
+        readings = [
+            Reading(
+                dict(reading.conventions),
+                {name: Observation(_read(o.results), dict(o.faults)) for name, o in reading.observations.items()},
+                reading.entry,
+                reading.file,
+                reading.guessed,
+            )
+            for reading in message.readings
+        ]
+        return cls(readings, list(message.remarks), list(message.libraries))
+
+
+def _write(arrays: Arrays, into: MessageMap[str, Tensor]) -> None:
+    for role, array in arrays.items():
+        encode(array, into[role])
+
+
+def _read(tensors: Mapping[str, Tensor]) -> Arrays:
+    return {role: decode(tensors[role]) for role in tensors}

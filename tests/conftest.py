@@ -1,0 +1,21 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+import layerlab
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# The developer's own settings must not reach the servers and commands that tests start.
+for name in [name for name in os.environ if name.startswith("LAYERLAB_")]:
+    del os.environ[name]
+os.environ["LAYERLAB_LANG"] = "en"
+
+
+@pytest.fixture(scope="session")
+def lab():
+    """A connection to a real private server."""
+    with layerlab.connect() as connection:
+        yield connection
