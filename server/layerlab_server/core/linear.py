@@ -1,0 +1,73 @@
+"""The linear layer, y = x Wᵀ + b.
+
+x: (..., in_features)    weight: (out_features, in_features)
+y: (..., out_features)   bias: (out_features,) or None
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from layerlab_server.core.arrays import Array
+
+
+class Linear(NamedTuple):
+    weight: Array
+    bias: Array | None = None
+
+
+class ParamCount(NamedTuple):
+    weights: int
+    biases: int
+
+    @property
+    def total(self) -> int:
+        return self.weights + self.biases
+
+
+@np.errstate(all="ignore")
+def forward(x: Array, weight: Array, bias: Array | None = None) -> Array:
+    y = _rows(x) @ weight.T
+    if bias is not None:
+        y = y + bias
+    return y.reshape(*x.shape[:-1], len(weight))
+
+
+@np.errstate(all="ignore")
+def backward(x: Array, weight: Array, grad_output: Array) -> tuple[Array, Array, Array]:
+    """The gradients of the input, the weight and the bias. All samples share the last two, so theirs are summed."""
+    grad_rows = _rows(grad_output)
+    grad_input = grad_rows @ weight
+    grad_weight = grad_rows.T @ _rows(x)
+    grad_bias = grad_rows.sum(axis=0)
+    return grad_input.reshape(x.shape), grad_weight, grad_bias
+
+
+def xavier(
+    in_features: int, out_features: int, rng: np.random.Generator, bias: bool = True, dtype: DTypeLike = np.float64
+) -> Linear:
+    """Normal weights with a standard deviation of √(2 / (in + out)), and a bias of zeros."""
+    weight = rng.normal(0, math.sqrt(2 / (in_features + out_features)), (out_features, in_features))
+    return Linear(weight.astype(dtype, copy=False), np.zeros(out_features, dtype) if bias else None)
+
+
+def param_count(in_features: int, out_features: int, bias: bool = True) -> ParamCount:
+    return ParamCount(weights=in_features * out_features, biases=out_features if bias else 0)
+
+
+@np.errstate(all="ignore")
+def collapse(layers: Sequence[Linear]) -> Linear:
+    """The one layer that equals these in a row: W₂(W₁x + b₁) + b₂ = (W₂W₁)x + (W₂b₁ + b₂)."""
+    weight, bias = layers[0]
+    for layer in layers[1:]:
+        weight = layer.weight @ weight
+        bias = layer.bias if bias is None else forward(bias, *layer)
+    return Linear(weight, bias)
+
+
+def _rows(x: Array) -> Array:
+    """One sample a row, whatever the leading axes, so that one matrix product does the whole batch."""
+    return x if x.ndim == 2 else x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
