@@ -1,0 +1,8 @@
+"""A learner's files are read, not run: a statement runs only when the layer uses a name that it binds."""
+
+from layerlab.harness.source.documents import without_outputs
+from layerlab.harness.source.files import Files
+from layerlab.harness.source.imports import GRADING_IMPORTS
+from layerlab.harness.source.tracebacks import frames, is_own
+
+__all__ = ["GRADING_IMPORTS", "Files", "frames", "is_own", "without_outputs"]

@@ -1,0 +1,265 @@
+"""A module whose globals are worked out on first use, each by running only the statement that binds it.
+
+Python looks for a global that it cannot find in `__builtins__`, so that is where the module listens.
+"""
+
+import __future__
+
+import ast
+import builtins
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from types import CodeType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from layerlab.harness.scope import LoadError
+from layerlab.harness.source import learner
+from layerlab.harness.source.outline import Branch, Outline, Statement
+from layerlab.harness.source.restraint import Restrained, restrained
+from layerlab.harness.source.syntax import explain
+from layerlab.harness.source.tracebacks import SOURCES, frames
+from layerlab.harness.wording import error, say
+from layerlab.v1.report_pb2 import Frame
+
+_END = sys.maxsize
+_BUILTINS = vars(builtins) | {"display": print}
+_READ_BY_PYTHON_ITSELF = ("__build_class__", "getattr", "iter", "reversed")
+_DATA = (np.ndarray, np.generic, int, float, list, tuple)
+
+
+class _Builtins(dict[str, Any]):
+    find: Callable[[str], object]
+
+    def __missing__(self, name: str) -> object:
+        return self.find(name)
+
+
+class Namespace:
+    def __init__(self, path: str, outline: Outline, importer: Callable[..., ModuleType]) -> None:
+        self.path, self.outline, self._import = path, outline, importer
+        self.submodule: Callable[[str], ModuleType | None] = lambda name: None
+        self.module = ModuleType(learner.__name__)
+        listener = _Builtins({name: _BUILTINS[name] for name in _READ_BY_PYTHON_ITSELF}, __import__=importer)
+        listener.find = self._global
+        sources = {cell.label: cell.text for cell in outline.document.cells}
+        self._globals = vars(self.module)
+        self._globals.update({SOURCES: sources}, __builtins__=listener, __file__=path, __getattr__=self._attribute)
+        self._blank = dict(self._globals)
+        self._position = _END  # names have the values that they had when the file reached this statement
+        self._results: dict[Statement, dict[str, object] | LoadError | None] = {}  # None while it runs
+        self._later: list[tuple[Statement, object]] = []
+
+    def value(self, name: str) -> object:
+        """The name's last value. Raises `LoadError`, or `KeyError` if the file does not bind it."""
+        failure = None
+        for statement in self._candidates(name):
+            try:
+                found = self._starred(statement, name) if statement in self.outline.stars else self._run(statement)
+            except LoadError as reason:
+                if statement.kind in ("class", "function") or self._is_broken_definition(name, statement):
+                    raise  # an older definition must not stand in for it
+                failure = failure or reason
+                continue
+            if name in found and not self._hides_definition(name, statement, found[name]):
+                self._apply_changes(name, statement, found[name])
+                return found[name]
+        if failure and (name in self.outline.bindings or name not in _BUILTINS):
+            raise failure
+        raise KeyError(name)
+
+    def _global(self, name: str) -> object:
+        try:
+            value = self.value(name)
+        except KeyError:
+            if name not in _BUILTINS:
+                self._refuse_if_passed_over(name)
+            return _BUILTINS[name]
+        self._globals[name] = value
+        return value
+
+    def _attribute(self, name: str) -> object:
+        if not name.startswith("__") or name in self.outline.bindings:
+            try:
+                return self.value(name)
+            except KeyError:
+                if module := self.submodule(name):
+                    return module
+        raise AttributeError(f"{self.path} does not define {name!r}")
+
+    def _candidates(self, name: str) -> Iterator[Statement]:
+        """The latest first. Then those in a branch not taken, and those further down, for cells run out of order."""
+        own = self.outline.bindings.get(name, [])
+        if self.outline.stars and all(isinstance(statement.node, ast.ImportFrom | ast.Assign) for statement in own):
+            own = sorted(own + self.outline.stars, key=lambda statement: statement.position)
+        ready = [statement for statement in reversed(own) if self._results.get(statement, True) is not None]
+        not_taken = []
+        for statement in ready:
+            if statement.position < self._position:
+                if all(map(self._is_taken, statement.branches)):
+                    yield statement
+                else:
+                    not_taken.append(statement)
+        if name not in _BUILTINS:
+            yield from not_taken
+            yield from (statement for statement in ready if statement.position > self._position)
+
+    def _is_broken_definition(self, name: str, statement: Statement) -> bool:
+        return any(at == statement.position and name in broken.defines for broken, at in self.outline.broken)
+
+    def _hides_definition(self, name: str, statement: Statement, value: object) -> bool:
+        """As in `softmax = softmax(scores)`, which leaves numbers where the function was."""
+        if statement.kind != "assignment" or not isinstance(value, _DATA):
+            return False
+        return any(other.kind in ("class", "function") for other in self.outline.bindings[name])
+
+    def _is_taken(self, branch: Branch) -> bool:
+        try:
+            for test in branch.tests:
+                self._starred(test, "") if test in self.outline.stars else self._run(test)
+        except LoadError:
+            return branch.otherwise
+        return not branch.otherwise
+
+    def _starred(self, statement: Statement, name: str) -> dict[str, object]:
+        assert isinstance(statement.node, ast.ImportFrom)
+        try:
+            with restrained(None):
+                module = self._import(statement.node.module or "", None, None, ("*",), statement.node.level)
+        except LoadError:
+            raise
+        except Exception as failure:
+            raise _failed(statement, failure) from None
+        public = name in vars(module)["__all__"] if "__all__" in vars(module) else not name.startswith("_")
+        return {name: getattr(module, name)} if name and public and hasattr(module, name) else {}
+
+    def _apply_changes(self, name: str, binding: Statement, value: object) -> None:
+        """Runs `name.method = ...` and the like, from the binding up to the name's next one."""
+        changes = self.outline.changes.get(name)
+        if changes and (binding.kind != "import" or _is_learners(value)):
+            others = self.outline.bindings.get(name, ())
+            following = (s.position for s in others if s.position > binding.position and s.kind != "broken")
+            end = next(following, _END)
+            for change in changes:
+                if binding.position < change.position < end and change not in self._results:
+                    if change.position < self._position:
+                        self._change(change, value)
+                    else:
+                        self._later.append((change, value))
+        while self._later and self._position == _END:
+            self._change(*self._later.pop(0))
+
+    def _change(self, change: Statement, owner: object) -> None:
+        if change in self._results or not all(map(self._is_taken, change.branches)):
+            return
+        try:
+            self._run(change)
+        except LoadError as failure:
+            if isinstance(owner, type) and change.member and not hasattr(owner, change.member):
+                setattr(owner, change.member, _raising(failure))
+
+    def _run(self, statement: Statement) -> dict[str, object]:
+        """Runs a statement once, among the globals of its own place in the file, and returns those that it leaves."""
+        if statement not in self._results:
+            self._results[statement] = None
+            outer = self._position, dict(self._globals)
+            self._enter(statement.position, self._blank)
+            try:
+                self._results[statement] = self._execute(statement)
+            except LoadError as failure:
+                self._results[statement] = failure
+            finally:
+                self._enter(*outer)
+                if self._results[statement] is None:  # interrupted
+                    del self._results[statement]
+        result = self._results[statement]
+        if isinstance(result, LoadError):
+            raise result.with_traceback(None)
+        return result or {}
+
+    def _enter(self, position: int, values: dict[str, object]) -> None:
+        self._position = position
+        self._globals.clear()
+        self._globals.update(values)
+
+    def _execute(self, statement: Statement) -> dict[str, object]:
+        code = compiled(statement)
+        try:
+            with restrained(None if statement.kind in ("class", "function", "import") or _defines(statement) else code):
+                exec(code, self._globals)
+        except LoadError:
+            raise
+        except Restrained:
+            sentence = say(
+                "The layer depends on a line that trains, or reads or writes data, and a check never runs those. "
+                "Pass the value in as an argument instead."
+            )
+            raise LoadError(error(sentence, frames=[_frame(statement)])) from None
+        except (Exception, SystemExit) as failure:
+            raise _failed(statement, failure) from None
+        return dict(self._globals)
+
+    def _refuse_if_passed_over(self, name: str) -> None:
+        for node in (inner for outer in self.outline.passed_over for inner in ast.walk(outer)):
+            if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Store):
+                sentence = say(
+                    "The layer uses the global variable {name}, which is only set by a loop or a `with` block that a "
+                    "check never runs. Did you mean an argument, or an attribute of self?",
+                    name=name,
+                )
+                raise LoadError(error(sentence))
+
+
+def compiled(statement: Statement) -> CodeType:
+    """Annotations stay text, so that what they name need not exist."""
+    if statement.finding:
+        raise LoadError(statement.finding)
+    if statement.code is None:
+        module, label = ast.Module([statement.node], []), statement.cell.label
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                flags = __future__.annotations.compiler_flag
+                statement.code = compile(module, label, "exec", flags, dont_inherit=True, optimize=0)
+        except SyntaxError as failure:
+            raise LoadError(explain(failure, label, statement.cell.text)) from None
+        except (RecursionError, ValueError) as failure:
+            raise _failed(statement, failure) from None
+    return statement.code
+
+
+def _defines(change: Statement) -> bool:
+    """Whether it only attaches a method, which may well be called `fit` or `save`."""
+    match change.node:
+        case ast.FunctionDef() | ast.If() | ast.Assign(value=ast.Name() | ast.Lambda()):
+            return True
+        case ast.Expr(ast.Call(ast.Name("setattr"), [_, _, ast.Name() | ast.Lambda()])):
+            return True
+    return False
+
+
+def _is_learners(value: object) -> bool:
+    home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+    return home == learner.__name__
+
+
+def _raising(failure: LoadError) -> Callable[..., None]:
+    def method(*arguments: object, **keywords: object) -> None:
+        raise failure
+
+    return method
+
+
+def _frame(statement: Statement) -> Frame:
+    line = statement.node.lineno
+    return Frame(file=statement.cell.label, line=line, code=statement.cell.text.split("\n")[line - 1].strip()[:200])
+
+
+def _failed(statement: Statement, failure: BaseException) -> LoadError:
+    sentence = say(
+        "A line that the layer depends on raised {kind}: {message}",
+        kind=type(failure).__name__,
+        message=str(failure)[:500],
+    )
+    return LoadError(error(sentence, frames=frames(failure.__traceback__) or [_frame(statement)]))
