@@ -1,0 +1,29 @@
+"""The conventions that can be stated instead of probed for. A key with no values takes free text."""
+
+from collections.abc import Mapping
+
+ACTIVATIONS = ("step", "sigmoid", "tanh", "relu", "leaky_relu", "gelu", "gelu_tanh", "silu", "softmax")
+LOSSES = ("mse", "cross_entropy", "binary_cross_entropy")
+LAYERS = ("linear", *ACTIVATIONS, *LOSSES, "network")
+
+CONVENTIONS: dict[str, tuple[str, ...]] = {
+    "samples": ("rows", "columns", "one", "scalar"),
+    "data": ("numpy", "lists", "torch"),
+    "weight": ("out_in", "in_out"),
+    "bias": ("separate", "first", "last", "none"),
+    "gradients": ("returned", "attributes", "update", "autograd", "none"),
+    "derivative": ("input", "output"),
+    "reduction": ("sum", "mean", "mean_all"),
+    "factor": ("one", "half"),
+    "prediction": ("logits", "probabilities"),
+    "target": ("indices", "one_hot"),
+    "loss": LOSSES,
+    "build": (),  # "(inputs, outputs)"
+    "forward": (),  # "run(x, weight, bias)"
+    "backward": (),  # "back(grad_output, cache)"
+    "returns": (),  # "grad_weight, grad_bias, grad_input"
+}
+
+
+def agree(seen: Mapping[str, str], stated: Mapping[str, str]) -> bool:
+    return all(seen.get(key, value) == value for key, value in stated.items() if CONVENTIONS.get(key))
