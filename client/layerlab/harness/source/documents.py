@@ -16,7 +16,6 @@ MAX_CODE_CHARACTERS = 2_000_000
 
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w+)(.*)")
 _MAGICS_OF_PYTHON = {"time", "capture", "prun", "add_to"}
-_COMMENT = re.compile(rb"(?m)#[^\r\n'\"]*(?=\r?$)|^[ \t]*#.*")
 
 
 @dataclass(frozen=True)
@@ -75,10 +74,6 @@ def _script(path: str, content: bytes) -> str:
         raise LoadError(error(sentence))
     try:
         return decode_source(content)
-    except (SyntaxError, ValueError, LookupError):
-        pass
-    try:  # An editor's own encoding, such as GBK, does no harm in a comment.
-        return decode_source(_COMMENT.sub(b"", content))
     except (SyntaxError, ValueError, LookupError):
         raise LoadError(error(say("{file} is not in UTF-8. Save it again with that encoding.", file=path))) from None
 
