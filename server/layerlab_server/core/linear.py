@@ -30,19 +30,19 @@ class ParamCount(NamedTuple):
 
 @np.errstate(all="ignore")
 def forward(x: Array, weight: Array, bias: Array | None = None) -> Array:
-    y = _rows(x) @ weight.T
+    y = _product(_rows(x), weight.T)
     if bias is not None:
-        y = y + bias
-    return y.reshape(*x.shape[:-1], len(weight))
+        y = np.add(y, bias, out=y if y.dtype == bias.dtype else None)
+    return y if x.ndim == 2 else y.reshape(*x.shape[:-1], len(weight))
 
 
 @np.errstate(all="ignore")
 def backward(x: Array, weight: Array, grad_output: Array) -> tuple[Array, Array, Array]:
     """The gradients of the input, the weight and the bias. All samples share the last two, so theirs are summed."""
     grad_rows = _rows(grad_output)
-    grad_input = grad_rows @ weight
-    grad_weight = grad_rows.T @ _rows(x)
-    grad_bias = grad_rows.sum(axis=0)
+    grad_input = _product(grad_rows, weight)
+    grad_weight = _product(grad_rows.T, _rows(x))
+    grad_bias = grad_rows.sum(axis=0, dtype=np.float64).astype(grad_output.dtype)  # a long float32 sum would drift
     return grad_input.reshape(x.shape), grad_weight, grad_bias
 
 
@@ -63,7 +63,7 @@ def collapse(layers: Sequence[Linear]) -> Linear:
     """The one layer that equals these in a row: W₂(W₁x + b₁) + b₂ = (W₂W₁)x + (W₂b₁ + b₂)."""
     weight, bias = layers[0]
     for layer in layers[1:]:
-        weight = layer.weight @ weight
+        weight = _product(layer.weight, weight)
         bias = layer.bias if bias is None else forward(bias, *layer)
     return Linear(weight, bias)
 
@@ -71,3 +71,12 @@ def collapse(layers: Sequence[Linear]) -> Linear:
 def _rows(x: Array) -> Array:
     """One sample a row, whatever the leading axes, so that one matrix product does the whole batch."""
     return x if x.ndim == 2 else x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
+
+
+def _product(a: Array, b: Array) -> Array:
+    """a @ b. `dot` starts sooner, and is ten times faster for one sample's weight gradient.
+
+    With a single number on one side, though, it takes a short cut in which 0 · NaN is 0.
+    """
+    product: Array = a @ b if a.size == 1 or b.size == 1 else a.dot(b)
+    return product
