@@ -8,6 +8,7 @@ from pathlib import Path
 from layerlab.feedback import phrases
 from layerlab.feedback.curves import figure
 from layerlab.feedback.language import choose, harmless, translate
+from layerlab.feedback.scores import Scores, Sheet, score, sheet
 from layerlab.harness.wording import say
 from layerlab.v1 import report_pb2 as pb
 from layerlab.v1.assignment_pb2 import Mark
@@ -18,42 +19,59 @@ _ROOT = "layerlab tex2jax_ignore mathjax_ignore"
 
 def fragment(reports: Sequence[pb.Report], language: str | None) -> str:
     language = choose(language)
-    cards = "".join(_card(report, phrases.title(report), "", language) for report in reports)
-    return f'<div class="{_ROOT}" lang="{language}"><style>{_style()}</style>{cards}</div>'
+    return _styled("".join(_card(report, phrases.title(report), "", language) for report in reports), language)
 
 
-def page(title: str, marks: Sequence[Mark], language: str | None = None, remarks: Sequence[pb.Text] = ()) -> str:
+def marks_html(
+    marks: Scores, language: str | None = None, remarks: Sequence[pb.Text] = (), *, total: bool = True
+) -> str:
+    """A student's scores and feedback, as a fragment for a notebook."""
+    language = choose(language)
+    return _styled(_sheet("", sheet(marks, remarks, language, total), language), language)
+
+
+def page(title: str, marks: Scores, language: str | None = None, remarks: Sequence[pb.Text] = ()) -> str:
     """A student's whole feedback. What is meant for staff, such as a mark's flags, is left out."""
     language = choose(language)
-    total = f'<div class="ll-total">{_escape(phrases.total(marks, language))}</div>' if marks else ""
-    said = "".join(f'<p class="ll-remark">{_escape(translate(remark, language))}</p>' for remark in remarks)
+    content = _sheet(f"<h1>{_escape(title)}</h1>", sheet(marks, remarks, language), language)
     return (
         f'<!doctype html>\n<html lang="{language}"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width,initial-scale=1">'
         '<meta name="color-scheme" content="light dark">'
         """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
         f"<title>{_escape(title)}</title><style>{_style()}</style></head>"
-        f'<body><main class="layerlab ll-page"><header><h1>{_escape(title)}</h1>{total}</header>{said}'
-        f"{''.join(_mark(mark, language) for mark in marks)}</main></body></html>\n"
+        f'<body><main class="layerlab ll-page">{content}</main></body></html>\n'
+    )
+
+
+def _styled(content: str, language: str) -> str:
+    return f'<div class="{_ROOT}" lang="{language}"><style>{_style()}</style>{content}</div>'
+
+
+def _sheet(heading: str, shown: Sheet, language: str) -> str:
+    return (
+        _box("top", heading + _box("total", _escape(shown.total)))
+        + "".join(_box("remark", _escape(remark)) for remark in shown.remarks)
+        + "".join(_mark(mark, language) for mark in shown.marks)
     )
 
 
 def _mark(mark: Mark, language: str) -> str:
-    score = f'<span class="ll-score">{_escape(phrases.score(mark, language))}</span>'
+    points = f'<span class="ll-score">{_escape(score(mark, language))}</span>'
     if mark.HasField("report"):
         title = phrases.title(mark.report) if mark.task == mark.report.layer else mark.task
-        return _card(mark.report, title, score, language)
-    return f'<section class="ll-card"><div class="ll-head"><b>{_escape(mark.task)}</b>{score}</div></section>'
+        return _card(mark.report, title, points, language)
+    return f'<section class="ll-card"><div class="ll-head"><b>{_escape(mark.task)}</b>{points}</div></section>'
 
 
-def _card(report: pb.Report, title: str, score: str, language: str) -> str:
+def _card(report: pb.Report, title: str, points: str, language: str) -> str:
     findings = "".join(_finding(finding, language) for finding in report.findings)
     figures = "".join(figure(curve, language) for curve in report.curves)
     judged = any(phrases.state(part) != "skipped" for part in report.parts)
     return (
         f'<section class="ll-card ll-{phrases.outcome(report)}"><div class="ll-head"><b>{_escape(title)}</b>'
         f' <span class="ll-verdict">{_escape(phrases.verdict(report, language))}</span>'
-        f' <span class="ll-quiet">{_escape(phrases.origin(report, language))}</span> {score}</div>'
+        f' <span class="ll-quiet">{_escape(phrases.origin(report, language))}</span> {points}</div>'
         + _box("parts", " ".join(_part(part, language) for part in report.parts) if judged else "")
         + findings
         + _box("curves", figures)

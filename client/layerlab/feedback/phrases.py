@@ -1,10 +1,7 @@
 """The headings and labels that every view of a report shares."""
 
-from collections.abc import Sequence
-
 from layerlab.feedback.language import CHINESE, harmless, translate
 from layerlab.harness.wording import say
-from layerlab.v1 import assignment_pb2 as marks_pb
 from layerlab.v1 import report_pb2 as pb
 
 _TITLES = {
@@ -92,33 +89,3 @@ def place(frame: pb.Frame, language: str) -> str:
     else:
         text = say("{file}, line {line}", file=frame.file, line=frame.line)
     return translate(text, language)
-
-
-def score(mark: marks_pb.Mark, language: str) -> str:
-    """`5.4 / 6`, or why there is no score."""
-    if mark.HasField("score"):
-        return _fraction(mark.score, mark.max_score)
-    points = _number(mark.max_score)
-    match mark.status:
-        case marks_pb.MARK_STATUS_MISSING:
-            return translate(say("not handed in (out of {points})", points=points), language)
-        case marks_pb.MARK_STATUS_NEEDS_REVIEW:
-            return translate(say("your instructor will review this (out of {points})", points=points), language)
-        case marks_pb.MARK_STATUS_AWAITING_MARKS:
-            return translate(say("to be marked by your instructor (out of {points})", points=points), language)
-    return translate(say("no score yet (out of {points})", points=points), language)
-
-
-def total(marks: Sequence[marks_pb.Mark], language: str) -> str:
-    points = _fraction(sum(mark.score for mark in marks), sum(mark.max_score for mark in marks))
-    if all(mark.HasField("score") or mark.status == marks_pb.MARK_STATUS_MISSING for mark in marks):
-        return translate(say("Exercises in all: {points}", points=points), language)
-    return translate(say("Marked so far: {points}", points=points), language)
-
-
-def _fraction(score: float, most: float) -> str:
-    return f"{_number(score)} / {_number(most)}"
-
-
-def _number(value: float) -> str:
-    return f"{round(value, 2):g}"

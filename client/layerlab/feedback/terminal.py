@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 
 from layerlab.feedback import phrases
 from layerlab.feedback.language import CHINESE, ENGLISH, choose, harmless, translate
+from layerlab.feedback.scores import Scores, score, sheet
 from layerlab.harness.wording import say
 from layerlab.v1 import report_pb2 as pb
-from layerlab.v1.assignment_pb2 import Mark
 
 _STYLES = {"right": "32", "passed": "32", "wrong": "31", "failed": "31", "bold": "1", "quiet": "2", "skipped": "2"}
 _OTHERWISE = "33"
@@ -29,13 +29,13 @@ class Terminal:
     def reports(self, reports: Sequence[pb.Report]) -> str:
         return self._finish(["\n".join(self._report(report)) for report in reports])
 
-    def marks(self, marks: Sequence[Mark], remarks: Sequence[pb.Text]) -> str:
-        blocks = []
-        for mark in marks:
-            heading = self._paint(f"{harmless(mark.task)}: {phrases.score(mark, self._language)}", "bold")
+    def marks(self, scores: Scores, remarks: Sequence[pb.Text], total: bool) -> str:
+        shown, blocks = sheet(scores, remarks, self._language, total), []
+        for mark in shown.marks:
+            heading = self._paint(f"{harmless(mark.task)}: {score(mark, self._language)}", "bold")
             blocks.append("\n".join([heading, *(self._report(mark.report) if mark.HasField("report") else ())]))
-        closing = [self._paint(phrases.total(marks, self._language), "bold")] if marks else []
-        return self._finish([*blocks, "\n".join(closing + [translate(text, self._language) for text in remarks])])
+        closing = [self._paint(shown.total, "bold")] if shown.total else []
+        return self._finish([*blocks, "\n".join(closing + shown.remarks)])
 
     def _report(self, report: pb.Report) -> Iterator[str]:
         language = self._language
@@ -102,13 +102,14 @@ def _columns(text: str) -> int:
 
 
 def marks_text(
-    marks: Sequence[Mark],
+    marks: Scores,
     language: str | None = None,
     remarks: Sequence[pb.Text] = (),
     *,
+    total: bool = True,
     colour: bool = False,
     encoding: str | None = None,
     width: int | None = None,
 ) -> str:
-    """A student's scores and feedback. The options are those of `Report.text`."""
-    return Terminal(colour, language, encoding, width).marks(marks, remarks)
+    """A student's scores and feedback. The last three options are those of `Report.text`."""
+    return Terminal(colour, language, encoding, width).marks(marks, remarks, total)

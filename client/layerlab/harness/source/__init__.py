@@ -3,6 +3,6 @@
 from layerlab.harness.source.documents import without_outputs
 from layerlab.harness.source.files import Files
 from layerlab.harness.source.imports import GRADING_IMPORTS
-from layerlab.harness.source.tracebacks import frames, is_own
+from layerlab.harness.source.tracebacks import frames, frames_at, is_own
 
-__all__ = ["GRADING_IMPORTS", "Files", "frames", "is_own", "without_outputs"]
+__all__ = ["GRADING_IMPORTS", "Files", "frames", "frames_at", "is_own", "without_outputs"]

@@ -12,12 +12,11 @@ _WRAPPERS = {"vectorize", "frompyfunc", "partial", "jit", "njit", "grad", "eleme
 
 def definitions(path: str, outline: Outline) -> Iterator[Definition]:
     for name, statements in outline.bindings.items():
-        if any(statement.kind == "class" for statement in statements) or any(s.kind == "function" for s in statements):
-            last = next(s for s in reversed(statements) if s.kind in ("class", "function"))
-            if last.kind == "class":
-                yield Definition(name, "class", path, _members(name, outline))
-            else:
-                yield Definition(name, "function", path)
+        last = next((s for s in reversed(statements) if s.kind in ("class", "function")), None)
+        if last and last.kind == "class":
+            yield Definition(name, "class", path, _members(name, outline))
+        elif last:
+            yield Definition(name, "function", path)
         elif any(_may_be_layer(statement, outline) for statement in statements):
             yield Definition(name, "value", path)
 
@@ -32,6 +31,18 @@ def problems(outline: Outline) -> Iterator[tuple[Finding, frozenset[str]]]:
         )
         if names or not outline.document.notebook:
             yield broken.finding, names
+
+
+def unwritten(name: str, outline: Outline) -> int:
+    """How many of a template's gaps the name's last definition still has."""
+    gaps = 0
+    for node in ast.walk(outline.bindings[name][-1].node):
+        match node:
+            case ast.FunctionDef(body=[*_, ast.Pass() | ast.Raise() | ast.Expr(ast.Constant())]):
+                gaps += 1
+            case ast.Assign([ast.Name()], ast.Constant(None)) | ast.Return(ast.Constant(None)):
+                gaps += 1
+    return gaps
 
 
 def _members(name: str, outline: Outline) -> frozenset[str]:

@@ -4,12 +4,13 @@ import ast
 import os
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Self
 
 from layerlab.harness.scope import Definition, LoadError
-from layerlab.harness.source.definitions import definitions, problems
+from layerlab.harness.source.definitions import definitions, problems, unwritten
 from layerlab.harness.source.imports import Disk, Importer, Memory, Store
 from layerlab.harness.source.libraries import Libraries
 from layerlab.harness.source.namespace import Namespace
@@ -26,13 +27,15 @@ _SPARE = re.compile(r"(?<![a-z])(?:copy|old|bak|backup|checkpoint|draft|starter|
 class Files:
     """`allowed_imports` limits the installed packages that the code may use; the standard library is always allowed.
 
-    Where several files define a name, one that is named like a copy, a draft or a test comes last. Then the file
-    nearest the top folder is preferred, and then the name that sorts last, so `hw_v2.py` comes before `hw.py`.
+    Where several files define a name, one that is named like a copy, a draft or a test comes last, and one that
+    leaves more of the shared names unwritten comes after one that leaves fewer. Then the file nearest the top folder
+    is preferred, and then the one that comes later in `files`.
     """
 
     def __init__(self, files: Mapping[str, bytes], *, allowed_imports: Collection[str] | None = None) -> None:
         files = {posixpath.normpath(path.replace("\\", "/")): content for path, content in files.items()}
         self._read(Memory(files), _preferred(files), allowed_imports)
+        self._put_templates_last()
 
     @classmethod
     def from_path(cls, *paths: str | os.PathLike[str], allowed_imports: Collection[str] | None = None) -> Self:
@@ -42,7 +45,7 @@ class Files:
         names = []
         for path in given:
             name = Path(os.path.relpath(path, root)).as_posix()
-            inside = _preferred(_walk(path)) if path.is_dir() else [""]
+            inside = _preferred(sorted(_walk(path))) if path.is_dir() else [""]
             names += [posixpath.normpath(posixpath.join(name, file)) for file in inside]
         files = cls.__new__(cls)
         files._read(Disk(root), names, allowed_imports)
@@ -53,7 +56,7 @@ class Files:
         self._namespaces: dict[str, Namespace] = {}
         self.definitions: list[Definition] = []
         self.problems: list[tuple[Finding, frozenset[str]]] = []
-        queue = list(dict.fromkeys(paths))
+        self.paths = queue = list(dict.fromkeys(paths))  # grows as imports are found
         for path in queue:
             if len(queue) > MAX_FILES:
                 sentence = say("There are more than {limit} files of code. Give only your own.", limit=MAX_FILES)
@@ -71,6 +74,15 @@ class Files:
                 *(self._siblings(namespace) if isinstance(store, Disk) else ()),
             ]
             queue += [other for other in dict.fromkeys(found) if other not in queue]
+
+    def _put_templates_last(self) -> None:
+        if len(self._namespaces) > 1:
+            copies, gaps = Counter(definition.name for definition in self.definitions), Counter[str]()
+            for definition in self.definitions:
+                if copies[definition.name] > 1:
+                    gaps[definition.file] += unwritten(definition.name, self._namespaces[definition.file].outline)
+            spare = {file for file in self._namespaces if _SPARE.search(file.lower())}
+            self.definitions.sort(key=lambda definition: (definition.file in spare, gaps[definition.file]))
 
     def _siblings(self, namespace: Namespace) -> Iterator[str]:
         for statement in namespace.outline.imports:
@@ -92,14 +104,8 @@ class Files:
 
 
 def _preferred(paths: Iterable[str]) -> list[str]:
-    def numbers_in_order(path: str) -> list[str]:
-        return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", posixpath.splitext(path)[0])]
-
     code = [path for path in paths if path.lower().endswith(_CODE) and not _CLUTTER.search(path)]
-    if len(code) > 1:
-        code.sort(key=lambda path: (numbers_in_order(path.lower()), path), reverse=True)
-        code.sort(key=lambda path: (bool(_SPARE.search(path.lower())), path.count("/")))
-    return code
+    return sorted(reversed(code), key=lambda path: (bool(_SPARE.search(path.lower())), path.count("/")))
 
 
 def _walk(root: Path) -> Iterator[str]:

@@ -4,6 +4,7 @@ import linecache
 import os
 import sys
 import traceback
+from collections.abc import Iterable
 from pathlib import Path
 from types import FrameType, TracebackType
 
@@ -33,8 +34,12 @@ def is_own(frame: FrameType) -> bool:
 
 
 def frames(trace: TracebackType | None) -> list[Frame]:
-    """The innermost few, outermost first. A line that recurses is given once."""
-    places = {(frame.f_code, line): frame for frame, line in traceback.walk_tb(trace) if is_own(frame)}
+    return frames_at(traceback.walk_tb(trace))
+
+
+def frames_at(stack: Iterable[tuple[FrameType, int]]) -> list[Frame]:
+    """The innermost few of the learner's own, outermost first. A line that recurses is given once."""
+    places = {(frame.f_code, line): frame for frame, line in stack if is_own(frame)}
     return [_describe(frame, line or 1) for (_, line), frame in list(places.items())[-MAX_FRAMES:]]
 
 
