@@ -1,0 +1,95 @@
+"""Loads NumPy, SciPy and the harness once, then forks the processes of every slot.
+
+    Grader ── launcher ── examiner (holds the seed, runs the judge) ── fork server ── sandboxes
+
+Each fork server is split off before its examiner imports the judge or hears of any submission.
+"""
+
+import fcntl
+import gc
+import os
+import pickle
+import signal
+import socket
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from functools import partial
+from multiprocessing.connection import Connection
+
+from layerlab_server.worker.sandbox import channel, confinement, guest, libc, proof
+from layerlab_server.worker.sandbox.confinement import Confinement, NoIsolation
+from layerlab_server.worker.sandbox.forkserver import ForkServer
+from layerlab_server.worker.sandbox.process import Sandboxes
+
+
+def main() -> None:
+    inherited, mode, limits = pickle.load(sys.stdin.buffer)
+    links = [fcntl.fcntl(descriptor, fcntl.F_DUPFD, channel.CHANNEL + 1) for descriptor in inherited]
+    for descriptor in inherited:
+        os.close(descriptor)
+    os.dup2(sys.stdout.fileno(), channel.CHANNEL)  # so that nothing else is given this number
+    with ExitStack() as stack:
+        try:
+            walls = stack.enter_context(confinement.prepared(mode, limits))
+        except (NoIsolation, OSError) as error:
+            Connection(links[0]).send((mode, str(error)))
+            return
+        guest.preload()
+        gc.freeze()
+        examiners = []
+        while links:
+            link = links.pop()
+            examiners.append(_fork(partial(_run_slot, link, walls), shedding=links))
+            os.close(link)
+        sys.stdin.buffer.read()  # until the Grader closes it, or dies
+        for examiner in examiners:
+            os.kill(examiner, signal.SIGTERM)
+        for examiner in examiners:
+            os.waitpid(examiner, 0)
+    os._exit(0)  # taking NumPy and SciPy apart would only keep the Grader waiting
+
+
+def _run_slot(link: int, walls: Confinement) -> None:
+    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    with theirs:
+        server = _fork(ForkServer(theirs, walls).serve, shedding=[link, ours.fileno()])
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    try:
+        with Connection(link) as grader, closing(Sandboxes(ours, walls.limits)) as sandboxes:
+            _examine(grader, sandboxes, walls.mode)
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        os.waitpid(server, 0)
+
+
+def _examine(grader: Connection, sandboxes: Sandboxes, mode: str) -> None:
+    from layerlab_server.worker.examiner import Examiner
+
+    try:
+        examiner = Examiner(sandboxes)
+        proof.prove(sandboxes)
+    except NoIsolation as error:
+        grader.send((mode, str(error)))
+        return
+    gc.freeze()
+    grader.send((mode, ""))
+    while True:
+        grader.send(examiner.answer(*grader.recv()))
+
+
+def _fork(run: Callable[[], None], shedding: list[int]) -> int:
+    if pid := os.fork():
+        return pid
+    try:
+        libc.prctl(libc.PR_SET_PDEATHSIG, signal.SIGKILL)
+        for descriptor in shedding:
+            os.close(descriptor)
+        run()
+    except (EOFError, BrokenPipeError):
+        pass  # the Grader has gone
+    except Exception:
+        traceback.print_exc()
+    finally:
+        os._exit(0)

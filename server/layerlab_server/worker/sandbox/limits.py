@@ -1,0 +1,10 @@
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What one exercise may use. An ordinary answer takes a few milliseconds and a few megabytes."""
+
+    cpu_seconds: float = 2
+    wall_seconds: float = 10
+    memory_megabytes: int = 512
