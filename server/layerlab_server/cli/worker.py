@@ -1,0 +1,43 @@
+import logging
+import signal
+import socket
+import threading
+from contextlib import closing
+
+import click
+
+from layerlab_server.cli.options import slots, start_logging, with_settings
+from layerlab_server.course import heartbeats
+from layerlab_server.course.database import Database
+from layerlab_server.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@slots
+@click.option("--probe", is_flag=True, help="Only exit with 0 if a worker on this host is alive, and else with 1.")
+@with_settings
+def command(settings: Settings, slots: int | None, probe: bool) -> None:
+    """Grade the submissions that servers put in the database. It listens on no port."""
+    start_logging()
+    with closing(Database(settings.data_dir, settings.database_url)) as database:
+        if not probe:
+            _work(database, slots)
+            return
+        with database.reading() as connection:
+            if socket.gethostname() not in heartbeats.alive(connection).values():
+                raise click.ClickException("No worker on this host has been heard from lately.")
+
+
+def _work(database: Database, slots: int | None) -> None:
+    from layerlab_server.course.dispatch import Dispatcher
+    from layerlab_server.worker.grader import Grader
+    from layerlab_server.worker.queue import Worker
+
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    with Grader(slots) as grader, Worker(database, Dispatcher(database), grader).working():
+        stop.wait()
+    log.info("stopped")

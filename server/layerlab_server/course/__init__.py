@@ -1,0 +1,1 @@
+"""Assignments, submissions and grades: the rules and their storage."""
