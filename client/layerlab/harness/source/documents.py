@@ -84,7 +84,7 @@ def _notebook(path: str, content: bytes) -> Document:
     except (ValueError, RecursionError) as failure:
         if not content.strip():
             sentence = say("{file} is empty. Save the notebook again.", file=path)
-        elif isinstance(failure, json.JSONDecodeError) and _is_cut_short(failure):
+        elif _is_cut_short(failure):
             sentence = say("{file} is truncated: it stops in the middle. Save or download it again.", file=path)
         else:
             sentence = say("{file} is damaged, or is not a Jupyter notebook. Save it again from Jupyter.", file=path)
@@ -97,7 +97,9 @@ def _notebook(path: str, content: bytes) -> Document:
     return document
 
 
-def _is_cut_short(failure: json.JSONDecodeError) -> bool:
+def _is_cut_short(failure: Exception) -> bool:
+    if not isinstance(failure, json.JSONDecodeError):
+        return isinstance(failure, UnicodeDecodeError) and failure.end == len(failure.object)
     at_the_end = failure.msg.startswith("Unterminated") or len(failure.doc[failure.pos :].strip()) < len("\\u0000")
     return at_the_end and failure.doc.lstrip().startswith("{")
 

@@ -95,7 +95,7 @@ class Files:
 
     def load(self, definition: Definition) -> object:
         try:
-            return self._namespaces[definition.file].value(definition.name)
+            return self._namespaces[definition.file].value(definition.name, own=True)
         except (KeyError, RecursionError):
             raise LoadError(error(say("{name} could not be loaded from its file.", name=definition.name))) from None
 
@@ -105,7 +105,8 @@ class Files:
 
 def _preferred(paths: Iterable[str]) -> list[str]:
     code = [path for path in paths if path.lower().endswith(_CODE) and not _CLUTTER.search(path)]
-    return sorted(reversed(code), key=lambda path: (bool(_SPARE.search(path.lower())), path.count("/")))
+    code.reverse()
+    return sorted(code, key=lambda path: (bool(_SPARE.search(path.lower())), path.count("/")))
 
 
 def _walk(root: Path) -> Iterator[str]:

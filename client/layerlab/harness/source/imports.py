@@ -53,7 +53,7 @@ class Memory:
         return path in self._files
 
     def has_folder(self, path: str) -> bool:
-        return path in self._folders
+        return path == "." or path in self._folders
 
     def folders(self) -> Collection[str]:
         return sorted(self._folders)

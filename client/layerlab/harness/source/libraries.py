@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from types import CodeType
 
 from layerlab.harness.scope import LoadError
+from layerlab.harness.source.execution import compiled
 from layerlab.harness.source.imports import Importer
-from layerlab.harness.source.namespace import compiled
 from layerlab.harness.source.outline import Statement
 
 _DOTTED = re.compile(r"#.*|(?<![\w.])([^\W\d]\w*)((?:\.\w+)*)")

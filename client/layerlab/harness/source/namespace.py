@@ -3,31 +3,24 @@
 Python looks for a global that it cannot find in `__builtins__`, so that is where the module listens.
 """
 
-import __future__
-
 import ast
 import builtins
 import sys
-import warnings
 from collections.abc import Callable, Iterator
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import Any
-
-import numpy as np
 
 from layerlab.harness.scope import LoadError
 from layerlab.harness.source import learner
+from layerlab.harness.source.execution import execute, failed, raising
 from layerlab.harness.source.outline import Branch, Outline, Statement
-from layerlab.harness.source.restraint import Restrained, restrained
-from layerlab.harness.source.syntax import explain
-from layerlab.harness.source.tracebacks import SOURCES, frames
+from layerlab.harness.source.restraint import restrained
+from layerlab.harness.source.tracebacks import SOURCES
 from layerlab.harness.wording import error, say
-from layerlab.v1.report_pb2 import Frame
 
 _END = sys.maxsize
 _BUILTINS = vars(builtins) | {"display": print}
 _READ_BY_PYTHON_ITSELF = ("__build_class__", "getattr", "iter", "reversed")
-_DATA = (np.ndarray, np.generic, int, float, list, tuple)
 
 
 class _Builtins(dict[str, Any]):
@@ -50,12 +43,18 @@ class Namespace:
         self._blank = dict(self._globals)
         self._position = _END  # names have the values that they had when the file reached this statement
         self._results: dict[Statement, dict[str, object] | LoadError | None] = {}  # None while it runs
+        self._asking: set[tuple[Statement, str]] = set()
         self._later: list[tuple[Statement, object]] = []
 
-    def value(self, name: str) -> object:
-        """The name's last value. Raises `LoadError`, or `KeyError` if the file does not bind it."""
+    def value(self, name: str, own: bool = False) -> object:
+        """The name's last value. Raises `LoadError`, or `KeyError` if the file does not bind it.
+
+        With `own`, a library's version that was brought in for comparison does not replace the learner's.
+        """
         failure = None
         for statement in self._candidates(name):
+            if own and self._replaces_own(name, statement):
+                continue
             try:
                 found = self._starred(statement, name) if statement in self.outline.stars else self._run(statement)
             except LoadError as reason:
@@ -111,9 +110,20 @@ class Namespace:
 
     def _hides_definition(self, name: str, statement: Statement, value: object) -> bool:
         """As in `softmax = softmax(scores)`, which leaves numbers where the function was."""
-        if statement.kind != "assignment" or not isinstance(value, _DATA):
+        if statement.kind != "assignment" or callable(value) or _is_learners(value):
             return False
         return any(other.kind in ("class", "function") for other in self.outline.bindings[name])
+
+    def _replaces_own(self, name: str, statement: Statement) -> bool:
+        bindings = self.outline.bindings
+        if statement.kind not in ("import", "assignment"):
+            return False
+        if not any(s.kind in ("class", "function") and not s.branches for s in bindings[name]):
+            return False
+        parts = list(ast.walk(statement.node))
+        read = [part.id for part in parts if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load)]
+        builds_on_own = any(s.kind != "import" for used in read for s in bindings.get(used, ()))
+        return not builds_on_own and not any(isinstance(part, ast.Lambda) for part in parts)
 
     def _is_taken(self, branch: Branch) -> bool:
         try:
@@ -126,14 +136,22 @@ class Namespace:
     def _starred(self, statement: Statement, name: str) -> dict[str, object]:
         assert isinstance(statement.node, ast.ImportFrom)
         try:
-            with restrained(None):
+            with restrained(False):
                 module = self._import(statement.node.module or "", None, None, ("*",), statement.node.level)
         except LoadError:
             raise
         except Exception as failure:
-            raise _failed(statement, failure) from None
+            raise failed(statement, failure) from None
         public = name in vars(module)["__all__"] if "__all__" in vars(module) else not name.startswith("_")
-        return {name: getattr(module, name)} if name and public and hasattr(module, name) else {}
+        if not name or not public or (statement, name) in self._asking:  # two files may import * from each other
+            return {}
+        self._asking.add((statement, name))
+        try:
+            return {name: getattr(module, name)}
+        except AttributeError:
+            return {}
+        finally:
+            self._asking.remove((statement, name))
 
     def _apply_changes(self, name: str, binding: Statement, value: object) -> None:
         """Runs `name.method = ...` and the like, from the binding up to the name's next one."""
@@ -158,7 +176,7 @@ class Namespace:
             self._run(change)
         except LoadError as failure:
             if isinstance(owner, type) and change.member and not hasattr(owner, change.member):
-                setattr(owner, change.member, _raising(failure))
+                setattr(owner, change.member, raising(failure))
 
     def _run(self, statement: Statement) -> dict[str, object]:
         """Runs a statement once, among the globals of its own place in the file, and returns those that it leaves."""
@@ -167,7 +185,8 @@ class Namespace:
             outer = self._position, dict(self._globals)
             self._enter(statement.position, self._blank)
             try:
-                self._results[statement] = self._execute(statement)
+                execute(statement, self._globals)
+                self._results[statement] = dict(self._globals)
             except LoadError as failure:
                 self._results[statement] = failure
             finally:
@@ -184,23 +203,6 @@ class Namespace:
         self._globals.clear()
         self._globals.update(values)
 
-    def _execute(self, statement: Statement) -> dict[str, object]:
-        code = compiled(statement)
-        try:
-            with restrained(None if statement.kind in ("class", "function", "import") or _defines(statement) else code):
-                exec(code, self._globals)
-        except LoadError:
-            raise
-        except Restrained:
-            sentence = say(
-                "The layer depends on a line that trains, or reads or writes data, and a check never runs those. "
-                "Pass the value in as an argument instead."
-            )
-            raise LoadError(error(sentence, frames=[_frame(statement)])) from None
-        except (Exception, SystemExit) as failure:
-            raise _failed(statement, failure) from None
-        return dict(self._globals)
-
     def _refuse_if_passed_over(self, name: str) -> None:
         for node in (inner for outer in self.outline.passed_over for inner in ast.walk(outer)):
             if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Store):
@@ -212,54 +214,6 @@ class Namespace:
                 raise LoadError(error(sentence))
 
 
-def compiled(statement: Statement) -> CodeType:
-    """Annotations stay text, so that what they name need not exist."""
-    if statement.finding:
-        raise LoadError(statement.finding)
-    if statement.code is None:
-        module, label = ast.Module([statement.node], []), statement.cell.label
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                flags = __future__.annotations.compiler_flag
-                statement.code = compile(module, label, "exec", flags, dont_inherit=True, optimize=0)
-        except SyntaxError as failure:
-            raise LoadError(explain(failure, label, statement.cell.text)) from None
-        except (RecursionError, ValueError) as failure:
-            raise _failed(statement, failure) from None
-    return statement.code
-
-
-def _defines(change: Statement) -> bool:
-    """Whether it only attaches a method, which may well be called `fit` or `save`."""
-    match change.node:
-        case ast.FunctionDef() | ast.If() | ast.Assign(value=ast.Name() | ast.Lambda()):
-            return True
-        case ast.Expr(ast.Call(ast.Name("setattr"), [_, _, ast.Name() | ast.Lambda()])):
-            return True
-    return False
-
-
 def _is_learners(value: object) -> bool:
     home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
     return home == learner.__name__
-
-
-def _raising(failure: LoadError) -> Callable[..., None]:
-    def method(*arguments: object, **keywords: object) -> None:
-        raise failure
-
-    return method
-
-
-def _frame(statement: Statement) -> Frame:
-    line = statement.node.lineno
-    return Frame(file=statement.cell.label, line=line, code=statement.cell.text.split("\n")[line - 1].strip()[:200])
-
-
-def _failed(statement: Statement, failure: BaseException) -> LoadError:
-    sentence = say(
-        "A line that the layer depends on raised {kind}: {message}",
-        kind=type(failure).__name__,
-        message=str(failure)[:500],
-    )
-    return LoadError(error(sentence, frames=frames(failure.__traceback__) or [_frame(statement)]))

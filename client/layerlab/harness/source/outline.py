@@ -15,6 +15,7 @@ from layerlab.v1.report_pb2 import Finding
 Kind = Literal["class", "function", "import", "assignment", "change", "test", "broken"]
 
 _GROWS = {"append", "extend", "update", "add", "setdefault"}
+_COMPILERS = {"jit", "njit", "script"}  # they change no result, and would look for globals that are not there yet
 _ATTACHES = {"add_to_class", "patch_to"}
 
 
@@ -134,6 +135,7 @@ class Outline:
                 self._bind([alias.asname or alias.name.partition(".")[0]], statement)
 
     def _add_function(self, node: ast.FunctionDef, branches: tuple[Branch, ...]) -> None:
+        node.decorator_list = [item for item in node.decorator_list if _decorator_name(item) not in _COMPILERS]
         for decorator in node.decorator_list:
             owners = _patched_classes(decorator, node)
             for owner in owners:
@@ -186,9 +188,13 @@ def last_name(node: ast.expr) -> str:
     return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
 
 
+def _decorator_name(decorator: ast.expr) -> str:
+    return last_name(decorator.func if isinstance(decorator, ast.Call) else decorator)
+
+
 def _patched_classes(decorator: ast.expr, function: ast.FunctionDef) -> list[str]:
     """The classes that d2l's or fastcore's decorator adds the function to."""
-    name = last_name(decorator.func if isinstance(decorator, ast.Call) else decorator)
+    name = _decorator_name(decorator)
     owners: ast.expr | None = None
     if name in _ATTACHES and isinstance(decorator, ast.Call) and decorator.args:
         owners = decorator.args[0]

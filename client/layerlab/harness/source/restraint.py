@@ -1,11 +1,10 @@
-"""Stops a top-level assignment that would train, load data or act on the world, before it does."""
+"""Stops a top-level statement that would train, load data or act on the world, before it does."""
 
 import re
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from inspect import CO_OPTIMIZED
 from types import CodeType, FrameType
 from typing import Any
 
@@ -15,25 +14,32 @@ MAX_LINES = 5_000  # of the learner's own code, in one statement
 MAX_CPU_SECONDS = 1.0
 
 _EFFECT = re.compile(
-    r"(?:open|input|getpass|exit|_exit|quit|check|submit|connect|sleep|system|popen|Popen|run|check_output|check_call"
-    r"|remove|unlink|rmtree|rename|mkdir|makedirs|touch|copyfile|mount|upload|show|dump|tofile|memmap|genfromtxt"
-    r"|extractall|urlopen|urlretrieve|requests|subprocess|shutil|tempfile|datasets|get_ipython|FileHandler"
-    r"|to_(?:csv|json|excel|pickle|parquet)|(?:save|load|read|write|fetch|download)\w*|(?:fit|train)(?:_[a-z]\w*)?)"
+    r"open|input|getpass|exit|_exit|quit|check|submit|connect|sleep|system|popen|Popen|run|check_output|check_call"
+    r"|remove|unlink|rmtree|rename|mkdir|makedirs|touch|mount|upload|show|dump|tofile|memmap|genfromtxt|extractall"
+    r"|urlopen|urlretrieve|requests|subprocess|shutil|tempfile|datasets|get_ipython|FileHandler|SummaryWriter"
+    r"|to_(?:csv|json|excel|pickle|parquet)|(?:save|load(?!s)|read|write|fetch|download|imwrite|imsave)\w*"
+    r"|(?:fit|train)(?:_\w+)?"
 )
-_HARMLESS = re.compile(r"loads|ready|train_(?:mode|flag|size)|fit_intercept")
+_CALLED = re.compile(r"(?<!def )\b(\w+) *\(|(?<![\w.])(requests|subprocess|shutil|tempfile|datasets)\.")
 
 
 class Restrained(BaseException):
     """Not an `Exception`, so that the learner's own handlers let it through."""
 
 
-def _has_effect(names: tuple[str, ...]) -> bool:
-    return any(_EFFECT.fullmatch(name) and not _HARMLESS.fullmatch(name) for name in names)
+def _has_effect(code: CodeType, text: str) -> bool:
+    """The names alone would not do: `self.input = x` calls nothing."""
+    suspects = set(filter(_EFFECT.fullmatch, code.co_names))
+    if not suspects:
+        return False
+    lines = text.split("\n")
+    own = "\n".join(lines[line - 1] for line in {line for _, _, line in code.co_lines()} if line and line <= len(lines))
+    return any(not suspects.isdisjoint(names) for names in _CALLED.findall(own))
 
 
 @contextmanager
-def restrained(code: CodeType | None) -> Iterator[None]:
-    """Watches `code`, and each function of the learner's as it is entered. With None, it lifts an outer watch."""
+def restrained(watch: bool) -> Iterator[None]:
+    """Looks at each piece of the learner's code as it is entered. With False, it lifts an outer watch."""
     lines, deadline = 0, None
 
     def on_line(frame: FrameType, event: str, argument: object) -> Any:
@@ -48,16 +54,15 @@ def restrained(code: CodeType | None) -> Iterator[None]:
     def on_call(frame: FrameType, event: str, argument: object) -> Any:
         if SOURCES not in frame.f_globals:
             return None
-        entered = frame.f_code
-        if (entered is code or entered.co_flags & CO_OPTIMIZED) and _has_effect(entered.co_names):
+        if _has_effect(frame.f_code, frame.f_globals[SOURCES].get(frame.f_code.co_filename, "")):
             raise Restrained
         return on_line
 
     outer = sys.gettrace()
-    if code is None and getattr(outer, "__code__", None) is not on_call.__code__:
+    if not watch and getattr(outer, "__code__", None) is not on_call.__code__:
         yield
         return
-    sys.settrace(on_call if code else None)
+    sys.settrace(on_call if watch else None)
     try:
         yield
     finally:

@@ -10,10 +10,10 @@ from layerlab.harness.source.documents import Cell
 from layerlab.harness.wording import error, say
 from layerlab.v1.report_pb2 import Finding, Frame
 
-MAX_ERRORS = 50  # in one cell; what follows them is given up
+MAX_ERRORS = 50  # in one cell; what follows them is taken as one block
 
 _RUN = re.compile(r"(?m)^%run +(?:-\w +)*['\"]?(?:\./)?([A-Za-z_][\w/]*)(?:\.py|\.ipynb)?['\"]?[ \t]*$")
-_MAGIC = re.compile(r"(?m)^([ \t]*)(?:[\w, ]+= *)?(?:%[A-Za-z]|!(?!=))(?:.*\\\n)*.*")
+_MAGIC = re.compile(r"(?m)^([ \t]*+)(?:[\w, ]+= *)?(?:%[A-Za-z]|!(?!=))(?:.*\\\n)*.*")
 # Strings and comments are matched only to step over them.
 _BLOCK_START = re.compile(
     r'''"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|"[^"\n]*"|'[^'\n]*'|#.*|^@.*(?:\n@.*)*\n\w'''
@@ -42,15 +42,24 @@ def parse(cell: Cell) -> list[ast.stmt | Broken]:
         text = _RUN.sub(lambda run: f"from {run[1].replace('/', '.')} import *", text)
         text = _MAGIC.sub(lambda magic: f"{magic[1]}pass" + "\n" * magic[0].count("\n"), text)
     for version in dict.fromkeys([text, cell.text]):  # what looked like a magic may have been `%n` on its own line
-        parsed = _parse(version, 0)
+        parsed = _parse(version)
         if isinstance(parsed, list):
-            return [*parsed]
-    return list(_salvage(cell.label, text))
+            break
+    else:
+        return list(_salvage(cell.label, text))
+    nodes: list[ast.stmt | Broken] = []
+    for node in parsed:
+        if isinstance(node, ast.Return) and nodes and isinstance(above := nodes[-1], ast.ClassDef | ast.FunctionDef):
+            failure = SyntaxError("'return' outside function", (None, node.lineno, None, None))
+            nodes.append(Broken(explain(failure, cell.label, version), frozenset([above.name]), frozenset()))
+        else:
+            nodes.append(node)
+    return nodes
 
 
-def _parse(text: str, lines_before: int) -> list[ast.stmt] | SyntaxError:
+def _parse(text: str) -> list[ast.stmt] | SyntaxError:
     try:
-        return ast.parse("\n" * lines_before + text, "<cell>").body
+        return ast.parse(text, "<cell>").body
     except SyntaxError as failure:
         return failure
     except (RecursionError, MemoryError):
@@ -64,27 +73,32 @@ def _salvage(label: str, text: str) -> Iterator[ast.stmt | Broken]:
     ordered = sorted(starts)
     blocks = [text[start:end] for start, end in zip(ordered, [*ordered[1:], len(text)], strict=True)]
     line = errors = index = 0
-    while index < len(blocks) and errors < MAX_ERRORS:
+    above = ""
+    while index < len(blocks):
+        if errors == MAX_ERRORS:
+            blocks[index:] = ["".join(blocks[index:])]
         block = blocks[index]
         index += 1
-        parsed = _parse(block, 0)
+        parsed = _parse(block)
         if isinstance(parsed, SyntaxError):
             # A bracket may go on in the first column, and a body may have lost its indentation.
             end = index
             while end < len(blocks) and not blocks[end].startswith(("def ", "class ", "@", "import ", "from ")):
                 end += 1
-            if end > index and isinstance(joined := _parse(whole := block + "".join(blocks[index:end]), 0), list):
+            if end > index and isinstance(joined := _parse(whole := block + "".join(blocks[index:end])), list):
                 block, parsed, index = whole, joined, end
         if isinstance(parsed, SyntaxError):
             errors += 1
-            yield _broken(label, block, line, parsed)
+            # Indented lines after a stray one belong to the definition above it.
+            yield _broken(label, block, line, parsed, above if parsed.msg == "unexpected indent" else "")
         else:
+            above = next((node.name for node in parsed if isinstance(node, ast.ClassDef | ast.FunctionDef)), above)
             yield from (ast.increment_lineno(node, line) for node in parsed)
         line += block.count("\n")
 
 
-def _broken(label: str, block: str, lines_before: int, failure: SyntaxError) -> Broken:
-    defines = frozenset(name for names in _DEFINES.findall(block) for name in names if name)
+def _broken(label: str, block: str, lines_before: int, failure: SyntaxError, above: str) -> Broken:
+    defines = frozenset(name for names in [*_DEFINES.findall(block), [above]] for name in names if name)
     assigned = _ASSIGNS.match(block)
     failure.msg = re.sub(r"(?<=line )\d+", lambda number: str(int(number[0]) + lines_before), failure.msg)
     return Broken(explain(failure, label, block, lines_before), defines, frozenset([assigned[0]] if assigned else []))
