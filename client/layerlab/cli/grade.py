@@ -1,0 +1,117 @@
+"""`layerlab grade`: from the LMS's download to the LMS's upload."""
+
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from datetime import UTC, tzinfo
+from pathlib import Path
+
+import click
+
+import layerlab
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def sheet_options(verb: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.option("--missing-as-zero", is_flag=True, help="Make a total final though an exercise is missing."),
+        click.option("--scale", is_flag=True, help="Scale the scores if the sheet has another maximum."),
+        click.option("--column", help="The sheet's column to fill in, if the assignment's title does not find it."),
+        click.option("--sheet", "sheet_path", type=_FILE, help="A Canvas gradebook or Moodle worksheet to fill in."),
+    ):
+        verb = option(verb)
+    return verb
+
+
+def _zone(context: click.Context, parameter: click.Parameter, name: str | None) -> tzinfo | None:
+    from layerlab.times import zone_named
+
+    try:
+        return zone_named(name) if name else None
+    except ValueError as fault:
+        raise click.BadParameter(str(fault)) from None
+
+
+@click.command()
+@click.argument("assignment_path", metavar="ASSIGNMENT.toml", type=_FILE)
+@click.argument("source", metavar="FOLDER_OR_ZIP", type=click.Path(exists=True, path_type=Path))
+@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder for results.")
+@click.option("--roster", type=_FILE, help="The class list, for names and for those who handed in nothing.")
+@click.option("--marks", type=_FILE, help="A table of marks for manual exercises, and overrides.")
+@sheet_options
+@click.option("--prefix", default="", help="Text to strip from the start of each file or folder name.")
+@click.option("--layout", type=click.Choice(["plain", "canvas", "moodle", "blackboard"]), help="Default: recognised.")
+@click.option("--timezone", callback=_zone, help="The zone of Blackboard's times. Default: the assignment's.")
+@click.option(
+    "--address", envvar="LAYERLAB_ADDRESS", show_envvar=True, help="A staff invitation link. Default: a private server."
+)
+def command(
+    assignment_path: Path,
+    source: Path,
+    out: Path,
+    roster: Path | None,
+    marks: Path | None,
+    sheet_path: Path | None,
+    column: str | None,
+    scale: bool,
+    missing_as_zero: bool,
+    prefix: str,
+    layout: str | None,
+    timezone: tzinfo | None,
+    address: str | None,
+) -> None:
+    """Grade a folder, or a download from Canvas, Moodle or Blackboard.
+
+    Writes grades.csv, report.html and a feedback page for each student. Run again, it grades only what is
+    unfinished or has changed.
+    """
+    from layerlab import assignment as assignment_file
+    from layerlab.grading.intake import read_class
+    from layerlab.grading.results import Results
+    from layerlab.grading.run import graded, prepared, publish
+    from layerlab.lms.marks import read_marks
+    from layerlab.lms.roster import read_roster
+    from layerlab.lms.systems import read_sheet
+
+    assignment = assignment_file.load(assignment_path)
+    # A due time in UTC says nothing of the clock on campus.
+    zone = timezone or next((z for z in [assignment_file.zone(assignment_path)] if z != UTC), None)
+    sheet = read_sheet(sheet_path, assignment, column, scale) if sheet_path else None
+    if source.resolve() == out.resolve():
+        raise click.UsageError("--out must not be the folder of submissions itself.")
+    results = Results(out, assignment, sheet, missing_as_zero)
+    given = [path for path in (assignment_path, roster, marks, sheet_path) if path]
+    for path in (source, *given):
+        results.keep_safe(path)
+
+    with ExitStack() as closing, ThreadPoolExecutor(1) as background:
+
+        def start() -> layerlab.Lab:
+            lab = closing.enter_context(layerlab.connect(address, data_dir=None if address else results.state))
+            lab.course.caller()  # a private server loads its course at the first call
+            return lab
+
+        starting = background.submit(start)
+        intake = read_class(source, closing, layout=layout, prefix=prefix, skip=[out, *given])
+        results.lists["Not read, being no student's work"] = intake.ignored
+        if roster:
+            results.lists["Not on the roster"] = list(map(str, intake.add_roster(read_roster(roster))))
+        if sheet:
+            intake.add_sheet(sheet)
+        scores = read_marks(marks, assignment.tasks, [handin.student for handin in intake.handins]) if marks else []
+
+        course = starting.result().course
+        publish(course, assignment)
+        works = (prepared(handin, assignment, zone) for handin in intake.handins)
+        grades = graded(course, assignment.id, works, scores)
+        try:
+            with click.progressbar(grades, len(intake.handins), "Grading", show_pos=True, file=sys.stderr) as bar:
+                for grade, sent in bar:
+                    results.add(grade, [*sent.remarks, *sent.problems], bool(sent.handin.late), sent.handin.student)
+        except KeyboardInterrupt:
+            click.echo("Stopped. What is graded is saved: run the same command to carry on.", err=True)
+            sys.exit(130)
+        summary = results.finish()
+    click.echo(summary)

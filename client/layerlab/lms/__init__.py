@@ -1,0 +1,1 @@
+"""The files that people and outside systems hand us, and those that we hand back."""

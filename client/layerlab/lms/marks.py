@@ -1,0 +1,69 @@
+"""Marks given by a person: a row for each student, and a column for each exercise."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from layerlab.lms.people import Directory, Person
+from layerlab.lms.roster import names_students, people_in
+from layerlab.lms.table import Row, Table, key, read_table
+from layerlab.v1.assignment_pb2 import Task
+from layerlab.v1.gradebook_pb2 import Score
+
+_SCORES = ("mark", "marks", "score", "points", "grade", "分数", "成绩")
+_REASONS = ("reason", "comment", "comments", "评语")
+# What grades.csv has where there is no mark, so that a copy of it can be filled in.
+_NO_MARK = {"", "awaitingmarks"}
+
+
+def read_marks(path: Path, tasks: Sequence[Task], students: Sequence[Person]) -> list[Score]:
+    """Every task must have its id. An empty cell gives a Score without a score, which withdraws an earlier one."""
+    table = read_table(path, names_students, "a `student` column and a column for each exercise")
+    columns = _columns(table, tasks)
+    reason = table.column(*_REASONS)
+    directory = Directory(students)
+    lines: dict[int, int] = {}
+    scores = []
+    for row, person in people_in(table):
+        marks = {task: _mark(table, row, column, most) for task, column, most in columns}
+        place = directory.find(person)
+        if place is None:
+            if all(mark is None for mark in marks.values()):
+                continue
+            raise table.error(row, f"{str(person)!r} is not one student of this class. Use the id in grades.csv.")
+        if lines.setdefault(place, row.line) != row.line:
+            raise table.error(row, f"{str(person)!r} is on line {lines[place]} too. Keep one row for each student.")
+        why = row[reason] or "Given by the instructor."
+        scores += [Score(student=students[place].id, task=t, score=mark, reason=why) for t, mark in marks.items()]
+    return scores
+
+
+def _columns(table: Table, tasks: Sequence[Task]) -> list[tuple[str, int, float]]:
+    """The task (empty for the total), column and maximum of each column of marks."""
+    manual = [task for task in tasks if task.manual]
+    # "essay (4 points)" is the column of `essay`.
+    table.header.cells = [re.sub(r"(?<=\S)\s*[(\[（].*", "", cell) for cell in table.header.cells]
+
+    def candidates() -> Iterator[tuple[str, int | None, float]]:
+        for task in tasks:
+            yield task.id, table.column(task.id if task.manual else f"{task.id} override"), task.points
+        yield "", table.column("total override"), sum(task.points for task in tasks)
+
+    found = [(task, column, most) for task, column, most in candidates() if column is not None]
+    # In a copy of grades.csv, which has `max_score`, the `score` is the total.
+    column = None if found or table.columns(["max_score"]) else table.column(*_SCORES)
+    if len(manual) == 1 and column is not None:
+        return [(manual[0].id, column, manual[0].points)]
+    if not found:
+        wanted = [task.id for task in manual] + [f"{task.id} override" for task in tasks if not task.manual]
+        raise table.error(table.header, f"no column holds marks. Head one with any of: {', '.join(wanted)}.")
+    return found
+
+
+def _mark(table: Table, row: Row, column: int, most: float) -> float | None:
+    if key(row[column]) in _NO_MARK:
+        return None
+    mark = table.number(row, column)
+    if not 0 <= mark <= most:
+        raise table.error(row, f"{table.header[column]!r} takes a mark from 0 to {most:g}, not {row[column]}.")
+    return mark

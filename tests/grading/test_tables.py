@@ -1,0 +1,148 @@
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from layerlab.errors import Error
+from layerlab.lms.marks import read_marks
+from layerlab.lms.people import Directory, Person
+from layerlab.lms.roster import read_roster
+from layerlab.v1.assignment_pb2 import Task
+
+ROSTER = 'student,name,email\nmokafor,"Okafor, Mira",mo@example.edu\nzhang,张量,zl@example.edu\n'
+PEOPLE = [Person("mokafor", "Okafor, Mira", "mo@example.edu"), Person("zhang", "张量", "zl@example.edu")]
+TASKS = [Task(id="gelu", points=2), Task(id="essay", points=4, manual=True)]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, encoding="utf-8"):
+        (tmp_path / "table.csv").write_bytes(text.encode(encoding))
+        return tmp_path / "table.csv"
+
+    return save
+
+
+def separated(separator):
+    return ROSTER.replace(",", separator).replace(f"{separator} ", ", ")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        ROSTER,
+        ROSTER.replace("\n", "\r\n"),
+        ROSTER.replace("\n", "\r"),
+        separated("\t"),
+        "sep=;\n" + separated(";"),
+        "Student\nSpring, 2027\n\n" + ROSTER,
+        ROSTER.replace("\n", ",\n,,,\n  \n"),
+        ROSTER.replace("student,name,email", " STUDENT_ID , Full Name,E-mail"),
+        ROSTER.replace("student,name,email", "学号,姓名,邮箱"),
+        ROSTER + "Total,2,\n",
+        ROSTER + ROSTER,
+    ],
+)
+def test_a_roster_reads_the_same_however_it_was_saved(saved, text, encoding):
+    assert read_roster(saved(text, encoding)) == PEOPLE
+
+
+def test_a_workbook_is_read_from_the_sheet_that_has_the_header(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me"])
+    sheet = book.create_sheet()
+    for row in (["Class list"], [], ["ID", "First name", "Last name"], [2027001, "Mira", "Okafor"]):
+        sheet.append(row)
+    book.save(tmp_path / "roster.xlsx")
+    assert read_roster(tmp_path / "roster.xlsx") == [Person("2027001", "Mira Okafor")]
+    book.copy_worksheet(sheet)
+    book.save(tmp_path / "roster.xlsx")
+    with pytest.raises(Error, match="2 of its sheets"):
+        read_roster(tmp_path / "roster.xlsx")
+
+
+def test_a_canvas_gradebook_serves_as_a_roster(saved):
+    text = 'Student,ID,SIS Login ID,Section\n,,,Manual Posting\n  Points Possible,,,\n"Okafor, Mira",48213,mo,A\n'
+    assert read_roster(saved(text)) == [Person("48213", "Okafor, Mira", "", ("mo",))]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "cause"),
+    [
+        (ROSTER, "gbk", "not UTF-8"),
+        ("", "utf-8", "header"),
+        ("student,name\n", "utf-8", "no students"),
+        ("student,name\nmo,Okafor, Mira\n", "utf-8", "line 2: it has 3 cells"),
+        ("student,name\nmo,Mira\nmo,Moe\n", "utf-8", "line 3: 'mo' is also someone else's"),
+        ("student,name\n,Mira\n", "utf-8", "line 2: the cell under 'student' is empty"),
+        ('student,name\nmo,"Mira\nzl,Liang\n', "utf-8", "quote"),
+    ],
+)
+def test_a_doubtful_roster_is_refused_with_the_cause(saved, text, encoding, cause):
+    with pytest.raises(Error, match=cause):
+        read_roster(saved(text, encoding))
+
+
+@given(st.sampled_from([b"", b"PK\3\4", b"student,name\n", b"\xff\xfe"]), st.binary(max_size=40))
+def test_any_bytes_give_a_roster_or_our_error(tmp_path_factory, start, rest):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    path.write_bytes(start + rest)
+    try:
+        assert all(person.id for person in read_roster(path))
+    except Error as failure:
+        assert "any.csv" in str(failure)
+
+
+def marks(path):
+    scores = read_marks(path, TASKS, PEOPLE)
+    return [(score.student, score.task, score.score if score.HasField("score") else None) for score in scores]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "student,essay\nmokafor,3.5\nzhang,\n",
+        "Student;Essay (4 points)\nMOKAFOR;3,5\nzhang;-\n",
+        "email,score\nmo@example.edu,３.５\nzl@example.edu,\n",
+        "name,marks\nMira Okafor, 3.50 \n张量,\nSomeone Else,\n",
+        "student,name,status,score,gelu,essay\nmokafor,,graded,,1,3.5\nzhang,,,,2,awaiting marks\n",
+    ],
+)
+def test_marks_read_the_same_however_they_were_typed(saved, text):
+    assert marks(saved(text)) == [("mokafor", "essay", 3.5), ("zhang", "essay", None)]
+
+
+def test_an_override_needs_a_column_that_says_so(saved):
+    text = "student,gelu,gelu override,total override\nzhang,0,2,5\n"
+    assert marks(saved(text)) == [("zhang", "gelu", 2), ("zhang", "", 5)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("student,essay\nzhang,5", "from 0 to 4, not 5"),
+        ("student,essay\nzhang,-1", "from 0 to 4"),
+        ("student,essay\nzhang,nan", "not a number"),
+        ("student,essay\nzhang,3/4", "not a number"),
+        ('student,essay\nzhang,"1,250"', "decimal comma or thousands"),
+        ("student,essay\nzhnag,1", "'zhnag' is not one student"),
+        ("student,essay\nzhang,1\nZhang,2", "line 2 too"),
+        ("student,esay\nzhang,1", "any of: essay, gelu override"),
+        ("student,essay,Essay\nzhang,1,2", "2 columns"),
+        ("student,score,max_score,gelu\nzhang,1,6,1", "any of: essay"),
+    ],
+)
+def test_doubtful_marks_are_refused_with_the_cause(saved, text, cause):
+    with pytest.raises(Error, match=cause):
+        marks(saved(text))
+
+
+def test_people_are_matched_only_beyond_doubt():
+    directory = Directory(
+        [Person("007", "Wei Zhang"), Person("8", "Wei Zhang"), Person("9", "Okafor, Mira", "mo@example.edu")]
+    )
+    assert directory.find(Person("7")) == 0
+    assert directory.find(Person("MO")) == directory.find(Person("mira_okafor")) == 2
+    assert directory.find(Person("Zhang Wei")) is None
+    assert directory.find(Person("10", "Mira Okafor")) is None
