@@ -24,7 +24,7 @@ def test_text():
         "  gradient: a sum, not a mean.  [grad_averaged]",
         "  Read as: W is (out, in), samples in rows.",
         "",
-        "ReLU: all 2 parts are right  (ReLU in hw.py)",
+        "ReLU: right  (ReLU in hw.py)",
         "  ✓ output   ✓ grad_input",
         "  Note: It takes one sample.",
     ]
@@ -109,7 +109,7 @@ def test_the_pen_lifts_at_nan():
 
 
 def test_a_gap_too_small_to_see_is_stated():
-    assert "largest gap is 0.001" in Report(samples.sigmoid(lambda x: 1 / (1 + np.exp(-x)) + 0.001)).html()
+    assert "differ by up to 0.001" in Report(samples.sigmoid(lambda x: 1 / (1 + np.exp(-x)) + 0.001)).html()
 
 
 @given(*[st.lists(st.floats(width=32), max_size=4)] * 3)
@@ -135,3 +135,9 @@ def test_a_total_is_not_final_while_a_mark_is_open():
 def test_a_result_brings_its_own_total():
     text = marks_text(Result(score=1.8, max_score=2, penalty=0.1, marks=[mark(samples.right(), 2, 2)]))
     assert text.endswith("Score: 1.8 / 2\nThe work was late, which cost 10% of the total.")
+
+
+def test_what_is_queued_or_held_back_shows_no_score():
+    assert marks_text(Result(status="GRADE_STATUS_QUEUED")) == "Your work has arrived, and is waiting to be graded."
+    held = Result(status="GRADE_STATUS_HELD_BACK", shown="FEEDBACK_NONE", full_feedback_time={"seconds": 1_800_000_000})
+    assert marks_text(held).startswith("Your work has arrived.\nThe full feedback is held back until 2027-01-1")

@@ -74,5 +74,5 @@ def _gap(x: Sequence[float], expected: Sequence[float], actual: Sequence[float],
     if not gaps or not all(gap < height / 100 for gap, _ in gaps) or max(gaps)[0] < height * 1e-6:
         return ""
     gap, at = max(gaps)
-    text = say("Too close to see: the largest gap is {gap}, at x = {x}.", gap=f"{gap:.2g}", x=f"{at:.3g}")
+    text = say("They differ by up to {gap}, at x = {x}.", gap=f"{gap:.2g}", x=f"{at:.3g}")
     return f'<div class="ll-quiet">{escape(translate(text, language))}</div>'

@@ -55,7 +55,7 @@ def _verdict(report: pb.Report) -> pb.Text:
     wrong = sum(part.state == pb.PART_STATE_FAILED for part in report.parts)
     match report.outcome:
         case pb.OUTCOME_RIGHT:
-            return say("all {total} parts are right", total=total) if total > 1 else say("right")
+            return say("all {total} parts are right", total=total) if total > 2 else say("right")
         case pb.OUTCOME_WRONG if wrong == 0 or total == 1:
             return say("wrong")
         case pb.OUTCOME_WRONG if wrong == 1:

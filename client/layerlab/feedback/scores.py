@@ -1,11 +1,13 @@
 """How a student's scores are worded."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC
 
 from layerlab.feedback.language import translate
 from layerlab.harness.wording import say
 from layerlab.v1 import assignment_pb2 as pb
+from layerlab.v1 import gradebook_pb2 as gradebook
 from layerlab.v1.gradebook_pb2 import Result
 from layerlab.v1.report_pb2 import Text
 
@@ -32,11 +34,28 @@ def sheet(scores: Scores, remarks: Sequence[Text], language: str, total: bool = 
         headline = say("Score: {points}", points=_fraction(result.score, result.max_score))
     else:
         headline = say("So far, and not final: {points}", points=_fraction(result.subtotal, result.max_score))
-    if result.penalty:
-        lateness = say("The work was late, which cost {percent}% of the total.", percent=_number(100 * result.penalty))
-        remarks = [lateness, *remarks]
     shown = total and (marks or result.HasField("score"))
-    return Sheet(marks, translate(headline, language) if shown else "", [translate(r, language) for r in remarks])
+    said = [translate(remark, language) for remark in (*_standing(result), *remarks)]
+    return Sheet(marks, translate(headline, language) if shown else "", said)
+
+
+def _standing(result: Result) -> Iterator[Text]:
+    match result.status:
+        case gradebook.GRADE_STATUS_QUEUED:
+            yield say("Your work has arrived, and is waiting to be graded.")
+        case gradebook.GRADE_STATUS_OUTDATED:
+            yield say("The assignment has changed since this was graded. It will be graded again.")
+        case gradebook.GRADE_STATUS_HELD_BACK:
+            yield say("Your work has arrived.")
+        case gradebook.GRADE_STATUS_MISSING if not result.marks:
+            yield say("Nothing was handed in.")
+    if result.penalty:
+        yield say("The work was late, which cost {percent}% of the total.", percent=_number(100 * result.penalty))
+    if result.shown > gradebook.FEEDBACK_FULL and result.HasField("full_feedback_time"):
+        time = result.full_feedback_time.ToDatetime(UTC).astimezone()
+        yield say("The full feedback is held back until {time}.", time=f"{time:%Y-%m-%d %H:%M %z}")
+    elif result.shown > gradebook.FEEDBACK_FULL:
+        yield say("Your instructor is holding back the full feedback.")
 
 
 def score(mark: pb.Mark, language: str) -> str:
