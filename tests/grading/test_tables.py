@@ -48,6 +48,10 @@ def test_a_roster_reads_the_same_however_it_was_saved(saved, text, encoding):
     assert read_roster(saved(text, encoding)) == PEOPLE
 
 
+def test_a_quoted_cell_may_end_in_another_separator(saved):
+    assert read_roster(saved('id,name\n1,"Mira;"\n2,Bo\n')) == [Person("1", "Mira;"), Person("2", "Bo")]
+
+
 def test_a_workbook_is_read_from_the_sheet_that_has_the_header(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Read me"])

@@ -106,12 +106,16 @@ def command(
         publish(course, assignment)
         works = (prepared(handin, assignment, zone) for handin in intake.handins)
         grades = graded(course, assignment.id, works, scores)
+        reused = 0
         try:
             with click.progressbar(grades, len(intake.handins), "Grading", show_pos=True, file=sys.stderr) as bar:
                 for grade, sent in bar:
                     results.add(grade, [*sent.remarks, *sent.problems], bool(sent.handin.late), sent.handin.student)
+                    reused += sent.reused
         except KeyboardInterrupt:
             click.echo("Stopped. What is graded is saved: run the same command to carry on.", err=True)
             sys.exit(130)
         summary = results.finish()
+    if reused:
+        click.echo(f"Reused {reused:,} result{'s' * (reused > 1)} from an earlier run.")
     click.echo(summary)

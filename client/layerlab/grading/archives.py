@@ -60,7 +60,7 @@ def in_folder(folder: Path, skip: Collection[str] = (), follow_links: bool = Fal
         follow = follow_links and not prefix
         try:
             with os.scandir(location) as listing:
-                children = sorted(listing, key=lambda child: child.name)
+                children = sorted(listing, key=lambda child: _in_order(child.name))
         except PermissionError:
             if not prefix:
                 raise
@@ -109,7 +109,7 @@ def in_archive(archive: Entry, limits: Limits, closing: ExitStack) -> list[Entry
                 entries.append(entry.at(path))
     except DAMAGE as failure:
         raise Refused(unreadable(archive, failure)) from failure
-    return sorted(entries, key=lambda entry: entry.path)
+    return sorted(entries, key=lambda entry: _in_order(entry.path))
 
 
 def too_large(archive: Entry, limits: Limits) -> Text:
@@ -124,6 +124,11 @@ def too_large(archive: Entry, limits: Limits) -> Text:
 def unreadable(entry: Entry, failure: Exception) -> Text:
     cause = getattr(failure, "strerror", None) or str(failure).partition("\n")[0] or "it ends too soon"
     return say("{file} could not be read: {cause}.", file=entry.path, cause=cause.rstrip(".:"))
+
+
+def _in_order(path: str) -> tuple[str, str]:
+    """`hw1.py`, `hw1-2.py`, `hw1-10.py`: of two files that define a layer, the later is graded."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), path.lower().replace(".", "\0")), path
 
 
 def _open(path: str) -> IO[bytes]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from layerlab import feedback
 from layerlab.errors import Error
+from layerlab.feedback.language import harmless
 from layerlab.grading.gradebook import Gradebook
 from layerlab.grading.report import write_report
 from layerlab.lms.people import Person, some
@@ -113,7 +115,8 @@ class Results:
         if self._sheet:
             files[self._sheet.system] = "upload.csv"
         lines += ["", *(f"{label + ':':<10}{self.out / name}" for label, name in files.items())]
-        return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+        return "\n".join(map(harmless, lines)).encode(encoding, "backslashreplace").decode(encoding)
 
 
 @contextmanager

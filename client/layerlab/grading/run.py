@@ -29,6 +29,7 @@ class Sent(NamedTuple):
     remarks: list[Text]
     problems: list[Text]  # with files that were left out
     handin: Handin
+    reused: bool = False  # the service had graded this very work before
 
 
 def publish(course: Course, assignment: Assignment) -> None:
@@ -58,10 +59,12 @@ def graded(
                 yield grade, sent
 
     for batch in _batches(works):
-        course.import_work(assignment_id, [sent.work for sent in batch])
+        unchanged = course.import_work(assignment_id, [sent.work for sent in batch])
         if given := [score for sent in batch for score in scores_of.get(sent.work.student.id, ())]:
             course.set_scores(assignment_id, given)
-        waiting |= {sent.work.student.id: sent._replace(work=pb.ImportedWork()) for sent in batch}
+        for sent in batch:
+            student = sent.work.student.id
+            waiting[student] = sent._replace(work=pb.ImportedWork(), reused=student in unchanged)
         yield from finished(leave=WINDOW - BATCH)
     yield from finished(leave=0)
 

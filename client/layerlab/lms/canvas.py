@@ -16,7 +16,7 @@ _PATHS = [
     re.compile(_NAMED.format(r"\d{3,}")),
     re.compile(_NAMED.format(r"\d+")),
 ]
-_ASSIGNMENT = re.compile(r"(.*?)\s*\((\d+)\)")
+_ASSIGNMENT = re.compile(r"(.*?)\s*[(（](\d+)[)）]")
 
 
 def upload(path: str) -> Upload | None:

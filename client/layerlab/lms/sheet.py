@@ -75,7 +75,7 @@ class Sheet:
                 new = f"{total * self.maximum / max_score:.2f}"
                 line.row.cells[self.column] = new.replace(".", self.decimal_point)
                 if key(old) and not _same_number(old, new):
-                    replaced.append(f"{line.person}: {old} → {line.row[self.column]}")
+                    replaced.append(f"{line.person}: was {old}, now {line.row[self.column]}")
         lists = {
             f"Marks replaced in the {self.system} sheet": replaced,
             f"Left alone in the {self.system} sheet": left,

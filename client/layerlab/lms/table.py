@@ -118,12 +118,10 @@ def _text(data: bytes) -> Iterator[tuple[str, Iterator[Row]]]:
         # The empty line at the end comes back as a row unless an open quote has swallowed it.
         lines = io.StringIO(text + "\n\n", newline="")
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=f'{separator} "' in text)
-        row, line = Row(0, []), 1
+        line = 1
         for cells in reader:
-            row, line = Row(line, cells), reader.line_num + 1
-            yield row
-        if row.cells:
-            raise ValueError(f"a quote on line {row.line} is never closed")
+            yield Row(line, cells)
+            line = reader.line_num + 1
 
     return ((separator, rows(separator)) for separator in ",;\t|" if separator in text[:100_000] or separator == ",")
 
@@ -144,6 +142,8 @@ def _with_rows(table: Table, rows: list[Row]) -> Table:
     width = len(table.header.cells)
     if len(rows) > MAX_ROWS or width > MAX_COLUMNS:
         raise table.error(table.header, f"a table may have {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns at most.")
+    if rows and "".join(rows[-1].cells).endswith("\n\n"):
+        raise table.error(rows[-1], "a quote is never closed. Close it or take it out.")
     for row in rows:
         if not any(map(key, row.cells)) or row.cells == table.header.cells:
             continue
