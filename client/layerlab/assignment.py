@@ -7,12 +7,13 @@ import re
 import textwrap
 import tomllib
 from collections.abc import Callable, Collection, Mapping
-from datetime import datetime
+from datetime import datetime, tzinfo
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from layerlab.errors import Error
+from layerlab.harness.conventions import CONVENTIONS, LAYERS
 from layerlab.times import moment, zone_named
 from layerlab.v1.assignment_pb2 import Task
 from layerlab.v1.check_pb2 import Exercise
@@ -36,6 +37,12 @@ def load(path: str | os.PathLike[str]) -> Assignment:
         return _assignment(_parse(_read(path)), path.parent)
     except ValueError as fault:
         raise Error(f"{path.name}: {fault}", reason="BAD_ASSIGNMENT") from None
+
+
+def zone(path: str | os.PathLike[str]) -> tzinfo | None:
+    """The course's time zone, as far as a file that `load` has accepted shows it."""
+    top = _Table(_parse(_read(Path(path))), _TOP_KEYS)
+    return top.get("timezone", _zone) or top.get("due", lambda value: moment(value).tzinfo)
 
 
 def _read(path: Path) -> str:
@@ -122,14 +129,14 @@ def _assignment(entries: dict[str, Any], folder: Path) -> Assignment:
 
 
 def _set_times(assignment: Assignment, top: _Table) -> None:
-    zone = top.get("timezone", lambda value: zone_named(_text(value)))
+    default_zone = top.get("timezone", _zone)
     times: dict[str, datetime] = {}
     for key in _TIME_KEYS:
         value = top.entries.get(key)
         if isinstance(value, str) and _squeezed(value) in times:  # cutoff = "due"
             times[key] = times[_squeezed(value)]
         elif value is not None:
-            times[key] = top.need(key, lambda value: moment(value, zone))
+            times[key] = top.need(key, lambda value: moment(value, default_zone))
     for key, time in times.items():
         getattr(assignment, f"{key}_time").FromDatetime(time)
     if "due" in times and times.get("cutoff", times["due"]) < times["due"]:
@@ -137,8 +144,6 @@ def _set_times(assignment: Assignment, top: _Table) -> None:
 
 
 def _task(entries: object, folder: Path) -> Task:
-    from layerlab.harness.conventions import CONVENTIONS
-
     keys = (*_EXERCISE_KEYS, *CONVENTIONS)
     for key in _mapping(entries):
         if _spelt(key, _TOP_KEYS) and not _spelt(key, keys):
@@ -155,17 +160,17 @@ def _task(entries: object, folder: Path) -> Task:
         raise ValueError(f"`{min(twice)}` is given twice, once under `conventions`.")
     table.entries.update(stated)
     exercise = Exercise(
-        layer=table.need("layer", _name),
+        layer=table.need("layer", partial(_choice, valid=LAYERS)),
         entry=table.get("entry", _text) or "",
         conventions={
-            key: table.need(key, partial(_choice, valid=values))
+            key: table.need(key, partial(_choice, valid=values) if values else _text)
             for key, values in CONVENTIONS.items()
             if key in table.entries
         },
         adapter=table.get("adapter", lambda value: _adapter(value, folder)) or "",
         also=table.get("also", _names),
         slope=table.get("slope", _number),
-        stack=table.get("stack", _names),
+        stack=table.get("stack", lambda value: [_step(item) for item in _names(value)]),
         for_marks=True,
     )
     weights = table.get("weights", lambda value: {_name(part): _amount(n) for part, n in _mapping(value).items()})
@@ -212,6 +217,14 @@ def _name(value: object) -> str:
 
 def _names(value: object) -> list[str]:
     return [_name(item) for item in (value if isinstance(value, list) else _text(value).split(","))]
+
+
+def _zone(value: object) -> tzinfo:
+    return zone_named(_text(value))
+
+
+def _step(item: str) -> str:
+    return _spelt(item, LAYERS) or item
 
 
 def _flag(value: object) -> bool:

@@ -5,6 +5,8 @@ import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo, available_timezones
 
+from google.protobuf.timestamp_pb2 import Timestamp
+
 _EXAMPLE = '"2027-02-12 23:59 -05:00" or "2027-02-12 23:59 America/New_York"'
 _MOMENT = re.compile(
     r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:T|,?\s+)"
@@ -28,12 +30,12 @@ def moment(value: object, zone: tzinfo | None = None) -> datetime:
         hour = hour % 12 + (12 if found["half"].lower() == "p" else 0)
     try:
         time = datetime(year, month, day, hour, minute, int(found["second"] or 0), tzinfo=zone)
-        in_utc = time.astimezone(UTC)
+        time.astimezone(UTC)  # the year may overflow
     except (ValueError, OverflowError) as fault:
         raise ValueError(f"{text!r} does not exist: {fault}.") from None
     if time.utcoffset() != time.replace(fold=1).utcoffset():
         raise ValueError(f"the clocks change at {text!r}; give its offset, such as -05:00, in place of the zone.")
-    return in_utc
+    return time
 
 
 def zone_named(name: str) -> tzinfo:
@@ -52,6 +54,6 @@ def zone_named(name: str) -> tzinfo:
     raise ValueError(f"{name[:100]!r} is not a time zone; give an offset such as -05:00 or a name such as {example}.")
 
 
-def shown(time: datetime) -> str:
+def shown(time: Timestamp) -> str:
     """In the reader's own zone, and in a form that `moment` takes back."""
-    return time.astimezone().strftime("%Y-%m-%d %H:%M %z")
+    return time.ToDatetime(UTC).astimezone().strftime("%Y-%m-%d %H:%M %z")

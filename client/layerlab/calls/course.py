@@ -26,7 +26,7 @@ class CourseCalls(Calls):
         return self.course.submit(assignment_id, *paths, timeout=timeout)
 
     def attempts(self, assignment_id: str) -> list[Scorecard]:
-        """Your own attempts, oldest first, with scores. `lab.course.submission(card.id)` has the feedback."""
+        """Your own attempts, oldest first, with scores. `lab.course.attempt(id, number)` has the feedback."""
         return self.course.attempts(assignment_id, self.course.caller().member.id)
 
     def practice(self, assignment: str | os.PathLike[str] | Assignment, *work: object) -> Scorecard:

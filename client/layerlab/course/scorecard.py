@@ -1,0 +1,108 @@
+"""A result as its reader sees it, in a terminal or as a notebook cell's value."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from layerlab.feedback import Report, marks_html, marks_text
+from layerlab.harness.wording import say
+from layerlab.times import shown
+from layerlab.v1 import gradebook_pb2 as pb
+from layerlab.v1.assignment_pb2 import Mark
+from layerlab.v1.report_pb2 import Text
+
+
+@dataclass(frozen=True, repr=False)
+class Scorecard:
+    """One attempt, one grade or one practice run."""
+
+    result: pb.Result
+    remarks: Sequence[Text]
+    id: str = ""  # of the submission that was scored, if there is one
+    submission: pb.Submission | None = None  # of an attempt
+
+    @classmethod
+    def of_submission(cls, submission: pb.Submission, terms: pb.Terms | None = None) -> Self:
+        receipt = say(
+            "Attempt {number} at {assignment} was received at {time}.",
+            number=submission.number,
+            assignment=submission.assignment_id,
+            time=shown(submission.create_time),
+        )
+        remarks = [receipt]
+        if submission.result.status == pb.GRADE_STATUS_NEEDS_REVIEW and not submission.uses_attempt:
+            remarks.append(say("It needs review, so it does not use up an attempt."))
+        return cls(submission.result, [*remarks, *_terms(terms or pb.Terms())], submission.id, submission)
+
+    @classmethod
+    def of_grade(cls, grade: pb.Grade, terms: pb.Terms) -> Self:
+        return cls(grade.result, [*_by_hand(grade.scores), *_terms(terms)], grade.submission_id)
+
+    @classmethod
+    def of_practice(cls, marks: Sequence[Mark]) -> Self:
+        """Manual exercises are left out: practice cannot earn their points."""
+        result = pb.Result(
+            marks=marks, subtotal=sum(mark.score for mark in marks), max_score=sum(mark.max_score for mark in marks)
+        )
+        if all(mark.HasField("score") for mark in marks):
+            result.status, result.score = pb.GRADE_STATUS_FINAL, result.subtotal
+        return cls(result, [say("This was practice: nothing was handed in, and no attempt was used.")])
+
+    @property
+    def score(self) -> float | None:
+        """None unless it is final; `result.subtotal` is what is graded so far."""
+        return self.result.score if self.result.HasField("score") else None
+
+    @property
+    def max_score(self) -> float:
+        return self.result.max_score
+
+    @property
+    def status(self) -> str:
+        return status_of(self.result)
+
+    @property
+    def marks(self) -> Sequence[Mark]:
+        return self.result.marks
+
+    @property
+    def report(self) -> Report:
+        """As much of the feedback as is shown."""
+        return Report(*(mark.report for mark in self.marks if mark.HasField("report")))
+
+    def text(
+        self,
+        *,
+        colour: bool = False,
+        language: str | None = None,
+        encoding: str | None = None,
+        width: int | None = None,
+    ) -> str:
+        return marks_text(self.result, language, self.remarks, colour=colour, encoding=encoding, width=width)
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _repr_html_(self) -> str:
+        return marks_html(self.result, remarks=self.remarks)
+
+
+def status_of(result: pb.Result) -> str:
+    if result.status in (pb.GRADE_STATUS_UNSPECIFIED, pb.GRADE_STATUS_FINAL):
+        return "graded" if result.HasField("score") else "incomplete"
+    return pb.GradeStatus.Name(result.status).removeprefix("GRADE_STATUS_").lower().replace("_", " ")
+
+
+def _by_hand(scores: Iterable[pb.Score]) -> Iterator[Text]:
+    for score in scores:
+        if score.task:
+            yield say("Your instructor marked {task}. {reason}", task=score.task, reason=score.reason)
+        else:
+            yield say("Your instructor set the total. {reason}", reason=score.reason)
+
+
+def _terms(terms: pb.Terms) -> Iterator[Text]:
+    if terms.HasField("attempts_left"):
+        yield say("Attempts left: {count}.", count=terms.attempts_left)
+    if terms.HasField("due_time"):
+        yield say("Due: {time}.", time=shown(terms.due_time))
