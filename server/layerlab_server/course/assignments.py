@@ -111,7 +111,7 @@ def publish(connection: sa.Connection, caller: Caller, spec: Assignment) -> pb.P
         submissions.c.assignment_id == current.id, submissions.c.tasks_revision != current.tasks_revision, ~REPLACED
     )
     return pb.PublishAssignmentResponse(
-        assignment=spec, revision=current.revision, outdated=connection.scalar(outdated)
+        assignment=spec, revision=current.revision, outdated=connection.scalars(outdated).one()
     )
 
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Collection, Sequence
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -11,7 +10,7 @@ from layerlab.v1.assignment_pb2 import Mark
 from layerlab.v1.gradebook_pb2 import Grade, Result, Score, Submission, Terms
 from layerlab_server.course import assignments, disclosure, inputs, roster, rules
 from layerlab_server.course.assignments import Published
-from layerlab_server.course.tables import extensions, gradings, members, scores, submissions, uploads
+from layerlab_server.course.tables import Query, Row, extensions, gradings, members, scores, submissions, uploads
 from layerlab_server.course.tokens import Caller
 from layerlab_server.errors import Refusal
 
@@ -20,7 +19,7 @@ MOST_AWAITED, MOST_ANSWERED = 1000, 200
 QUEUED = sa.exists().where(gradings.c.submission_id == submissions.c.id, ~gradings.c.done).label("queued")
 
 
-def _of_members(table: sa.Table, *extra: sa.Label[bool]) -> sa.Select[Any]:
+def _of_members(table: sa.Table, *extra: sa.Label[bool]) -> Query:
     return sa.select(table, *extra).where(
         table.c.member_id.in_(sa.bindparam("members", expanding=True)),
         table.c.assignment_id == sa.bindparam("assignment"),
@@ -45,7 +44,7 @@ class Records:
         self.terms = dict.fromkeys(member_ids, rules.Terms(assignment.spec))
         for row in connection.execute(_EXTENSIONS, self._keys):
             self.terms[row.member_id] = rules.Terms(assignment.spec, row.due, row.extra_attempts)
-        self.submissions: dict[int, list[sa.Row[Any]]] = {member_id: [] for member_id in member_ids}
+        self.submissions: dict[int, list[Row]] = {member_id: [] for member_id in member_ids}
         for row in sorted(connection.execute(_SUBMISSIONS, self._keys), key=lambda row: row.id):
             self.submissions[row.member_id].append(row)
 
@@ -55,7 +54,7 @@ class Records:
     def terms_message(self, member_id: int) -> Terms:
         return self.terms[member_id].message(self.attempts_used(member_id))
 
-    def attempt(self, row: sa.Row[Any]) -> rules.Attempt:
+    def attempt(self, row: Row) -> rules.Attempt:
         return rules.Attempt(
             id=row.id,
             created=row.created,
@@ -72,7 +71,7 @@ class Records:
         rows = self._connection.execute(_REPORTS, {"ids": submission_ids})
         return {row.id: Result.FromString(row.marks).marks for row in rows}
 
-    def grades(self, people: Sequence[sa.Row[Any]], *, with_reports: bool) -> list[Grade]:
+    def grades(self, people: Sequence[Row], *, with_reports: bool) -> list[Grade]:
         standings = {
             person.id: rules.Standing(self.terms[person.id], [self.attempt(r) for r in self.submissions[person.id]])
             for person in people
@@ -101,7 +100,7 @@ class Records:
                 if mark.task in reports:
                     mark.report.CopyFrom(reports[mark.task])
 
-    def submission(self, caller: Caller, found: sa.Row[Any], *, with_reports: bool) -> Submission:
+    def submission(self, caller: Caller, found: Row, *, with_reports: bool) -> Submission:
         """`found` has the submission's `id` and `member_id`, and the member's `login`."""
         siblings = self.submissions[found.member_id]
         number, row = next((number, row) for number, row in enumerate(siblings, 1) if row.id == found.id)

@@ -26,4 +26,4 @@ def leave(connection: sa.Connection, name: str) -> None:
 
 def alive(connection: sa.Connection) -> dict[str, str]:
     """Each one's host, by its name."""
-    return {name: host for name, host in connection.execute(_ALIVE)}
+    return {row.name: row.host for row in connection.execute(_ALIVE)}

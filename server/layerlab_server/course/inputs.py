@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import sqlalchemy as sa
 from google.protobuf.timestamp_pb2 import Timestamp
 
+from layerlab_server.course.tables import Query, Row
 from layerlab_server.errors import Refusal
 
 PAGE, LARGEST_PAGE = 200, 1000
@@ -70,9 +71,7 @@ class Paged(Protocol):
     page_token: str
 
 
-def page(
-    connection: sa.Connection, query: sa.Select[Any], key: sa.Column[Any], request: Paged
-) -> tuple[Sequence[sa.Row[Any]], str]:
+def page(connection: sa.Connection, query: Query, key: sa.Column[Any], request: Paged) -> tuple[Sequence[Row], str]:
     """The rows after the request's token, by `key`, and the next token."""
     size = min(request.page_size or PAGE, LARGEST_PAGE)
     if request.page_token:

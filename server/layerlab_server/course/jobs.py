@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -11,8 +10,8 @@ from layerlab.v1.course_pb2 import Change, GetRegradeResponse, ImportedWork
 from layerlab.v1.gradebook_pb2 import Result
 from layerlab_server.course import assignments, history, rules
 from layerlab_server.course.assignments import Published
+from layerlab_server.course.tables import Row, gradings, regrades, submissions, uploads
 from layerlab_server.course.tables import assignments as assignment_table
-from layerlab_server.course.tables import gradings, regrades, submissions, uploads
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,7 @@ def _brief(mark: Mark) -> Mark:
 
 
 def _keeping_grades(
-    connection: sa.Connection, row: sa.Row[Any], assignment: Published, marks: Sequence[Mark]
+    connection: sa.Connection, row: Row, assignment: Published, marks: Sequence[Mark]
 ) -> Sequence[Mark]:
     """A task that was graded before, and has not changed, keeps its mark if we now fail to grade it."""
     if all(mark.status != MARK_STATUS_NEEDS_REVIEW for mark in marks):
@@ -120,7 +119,7 @@ def _keeping_grades(
     return kept
 
 
-def _record_changes(connection: sa.Connection, row: sa.Row[Any], marks: Sequence[Mark]) -> bytes | None:
+def _record_changes(connection: sa.Connection, row: Row, marks: Sequence[Mark]) -> bytes | None:
     before = {mark.task: mark for mark in Result.FromString(row.marks).marks}
     after = {mark.task: mark for mark in marks}
     changed = [task for task in before | after if _in_words(before.get(task)) != _in_words(after.get(task))]

@@ -1,14 +1,13 @@
 """Courses, their members and their invitations."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import sqlalchemy as sa
 
 from layerlab.v1 import course_pb2 as pb
 from layerlab.v1.gradebook_pb2 import ROLE_STAFF, ROLE_STUDENT, ROLE_UNSPECIFIED, Member
 from layerlab_server.course import history, inputs, tokens
-from layerlab_server.course.tables import courses, events, members, submissions
+from layerlab_server.course.tables import Row, courses, events, members, submissions
 from layerlab_server.course.tables import tokens as token_table
 from layerlab_server.course.tokens import Caller
 from layerlab_server.errors import Refusal
@@ -18,7 +17,7 @@ MOST_AT_ONCE = 5000
 Link = Callable[[str], str]
 
 
-def message(row: sa.Row[Any]) -> Member:
+def message(row: Row) -> Member:
     return Member(id=row.login, name=row.name, email=row.email, role=ROLE_STAFF if row.staff else ROLE_STUDENT)
 
 
@@ -27,12 +26,12 @@ def lock_course(connection: sa.Connection, course_id: int) -> None:
     connection.execute(sa.select(courses.c.id).where(courses.c.id == course_id).with_for_update(key_share=True))
 
 
-def _known(connection: sa.Connection, course_id: int, logins: Sequence[str]) -> dict[str, sa.Row[Any]]:
+def _known(connection: sa.Connection, course_id: int, logins: Sequence[str]) -> dict[str, Row]:
     query = sa.select(members).where(members.c.course_id == course_id, members.c.login.in_(logins))
     return {row.login: row for row in connection.execute(query)}
 
 
-def find_all(connection: sa.Connection, caller: Caller, logins: Sequence[str]) -> dict[str, sa.Row[Any]]:
+def find_all(connection: sa.Connection, caller: Caller, logins: Sequence[str]) -> dict[str, Row]:
     if not caller.staff and set(logins) != {caller.login}:
         raise Refusal("PERMISSION_DENIED", "NOT_YOURS", "A student can read only their own work.")
     found = _known(connection, caller.course_id, logins)
@@ -42,11 +41,11 @@ def find_all(connection: sa.Connection, caller: Caller, logins: Sequence[str]) -
     return found
 
 
-def find(connection: sa.Connection, caller: Caller, login: str) -> sa.Row[Any]:
+def find(connection: sa.Connection, caller: Caller, login: str) -> Row:
     return find_all(connection, caller, [login])[login]
 
 
-def enrol(connection: sa.Connection, course_id: int, people: Sequence[Member]) -> dict[str, sa.Row[Any]]:
+def enrol(connection: sa.Connection, course_id: int, people: Sequence[Member]) -> dict[str, Row]:
     """Adds those who are new, and updates the names and addresses of the rest."""
     for person in people:
         inputs.text("A member's id", person.id, 200, needed=True)
@@ -91,9 +90,7 @@ def get_caller(connection: sa.Connection, caller: Caller, _request: pb.GetCaller
     return pb.GetCallerResponse(course=course, member=message(find(connection, caller, caller.login)))
 
 
-def _invite(
-    connection: sa.Connection, rows: Sequence[sa.Row[Any]], link: Link, request_id: str = ""
-) -> list[pb.Invitation]:
+def _invite(connection: sa.Connection, rows: Sequence[Row], link: Link, request_id: str = "") -> list[pb.Invitation]:
     ids = [row.id for row in rows]
     connection.execute(token_table.delete().where(token_table.c.member_id.in_(ids)))
     connection.execute(members.update().where(members.c.id.in_(ids)).values(invited_by=request_id))
@@ -138,7 +135,7 @@ def delete(connection: sa.Connection, caller: Caller, request: pb.DeleteMemberRe
     if request_id and connection.scalar(sa.select(repeated)):
         return pb.DeleteMemberResponse()
     row = find(connection, caller, request.member)
-    count = connection.scalar(sa.select(sa.func.count()).where(submissions.c.member_id == row.id))
+    count = connection.scalars(sa.select(sa.func.count()).where(submissions.c.member_id == row.id)).one()
     connection.execute(members.delete().where(members.c.id == row.id))
     # The record must not keep the name that was to be forgotten.
     details = [(None, f"a member, with {count} submissions")]

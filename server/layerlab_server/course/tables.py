@@ -4,6 +4,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
+Row = sa.Row[*tuple[Any, ...]]
+Query = sa.Select[*tuple[Any, ...]]
+
 metadata = sa.MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",

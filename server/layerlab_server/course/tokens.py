@@ -5,11 +5,10 @@ import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import sqlalchemy as sa
 
-from layerlab_server.course.tables import courses, members, tokens
+from layerlab_server.course.tables import Row, courses, members, tokens
 from layerlab_server.errors import Refusal
 
 
@@ -56,13 +55,13 @@ def holder(connection: sa.Connection, token: str) -> Caller | None:
     return Caller(*row) if row.member_id is not None else None
 
 
-def listing(connection: sa.Connection) -> Sequence[sa.Row[Any]]:
+def listing(connection: sa.Connection) -> Sequence[Row]:
     columns = tokens.c.id, tokens.c.name, tokens.c.created, members.c.staff, courses.c.name.label("course")
     query = sa.select(*columns).select_from(tokens.outerjoin(members).outerjoin(courses))
     return connection.execute(query.order_by(tokens.c.id)).all()
 
 
-def revoke(connection: sa.Connection, id_or_name: str) -> sa.Row[Any]:
+def revoke(connection: sa.Connection, id_or_name: str) -> Row:
     rows = listing(connection)
     found = [row for row in rows if id_or_name in (f"t{row.id}", row.name)]
     if not found:

@@ -20,7 +20,8 @@ from layerlab_server.rpc.auth import Authenticator, RateLimit
 
 LONGEST_WAIT = 20
 
-Request, Reply = TypeVar("Request"), TypeVar("Reply")
+Request = TypeVar("Request")
+Reply = TypeVar("Reply")
 Action = Callable[[sa.Connection, Caller, Request], Reply]
 
 

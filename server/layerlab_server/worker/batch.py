@@ -61,7 +61,8 @@ class Batches:
             while running and not self.stopping.is_set():
                 done = [(running.pop(future), future.result()) for future in wait(running, SAVE_SECONDS).done]
                 results = [(job, given) for job, given in done if given is not None]
-                if results and self._write(partial(jobs.finish, results=results)):
+                stored = self._write(partial(jobs.finish, results=results)) if results else False
+                if stored:
                     unfinished -= {job.id for job, _ in results}
                     self._saved()
         finally:

@@ -77,16 +77,17 @@ class Worker:
             self._running.append(DBOS.workflow_id)
             try:
                 self._batches.run(ids, submitter)
-                self.wake(BULK if submitter is None else LIVE)
+                # DBOS polls slowly, to stay cheap when idle, and frees this seat only after we return.
+                threading.Timer(0.01, self.wake, [BULK if submitter is None else LIVE]).start()
             finally:
                 self._running.remove(DBOS.workflow_id)
 
         # A student's submissions run one at a time, so that no one student can fill the slots.
         slots = self._grader.slots
         self._client.register_queue(
-            LIVE, worker_concurrency=2 * slots + 2, partition_concurrency=1, polling_interval_sec=0.1
+            LIVE, worker_concurrency=2 * slots + 2, partition_concurrency=1, polling_interval_sec=0.25
         )
-        self._client.register_queue(BULK, worker_concurrency=slots + 2, polling_interval_sec=0.25)
+        self._client.register_queue(BULK, worker_concurrency=slots + 2, polling_interval_sec=1)
         DBOS.launch()
 
     def _stop(self) -> None:
