@@ -5,6 +5,7 @@ from collections.abc import Mapping
 ACTIVATIONS = ("step", "sigmoid", "tanh", "relu", "leaky_relu", "gelu", "gelu_tanh", "silu", "softmax")
 LOSSES = ("mse", "cross_entropy", "binary_cross_entropy")
 LAYERS = ("linear", *ACTIVATIONS, *LOSSES, "network")
+ALSO = ("vector", "xavier", "param_count")
 
 CONVENTIONS: dict[str, tuple[str, ...]] = {
     "samples": ("rows", "columns", "one", "scalar"),
@@ -23,6 +24,13 @@ CONVENTIONS: dict[str, tuple[str, ...]] = {
     "backward": (),  # "back(grad_output, cache)"
     "returns": (),  # "grad_weight, grad_bias, grad_input"
 }
+
+# What may stand in a stated call. In a network, `weight`, `bias` and `hidden` end in the layer's number.
+ROLES = (
+    *("x", "grad_output", "output", "cache", "context", "prediction", "target"),
+    *("weight", "bias", "params", "rate", "inputs", "outputs", "hidden", "sizes", "batch", "slope", "name"),
+    *("true", "false", "none", "zero", "one", "grad_input", "grad_weight", "grad_bias"),
+)
 
 
 def agree(seen: Mapping[str, str], stated: Mapping[str, str]) -> bool:

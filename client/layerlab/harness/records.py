@@ -14,7 +14,8 @@ from layerlab.v1.tensor_pb2 import Tensor
 Arrays = dict[str, Array]
 
 MAX_READINGS = 48
-UNWRITTEN = "Unwritten"
+UNWRITTEN = "Unwritten"  # kinds of fault that are no crash
+UNCALLABLE = "Uncallable"
 
 
 @dataclass

@@ -1,0 +1,1 @@
+"""The means of calling code whose conventions are unknown. Each module answers one question."""

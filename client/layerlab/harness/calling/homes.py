@@ -1,0 +1,166 @@
+"""Where do the parameters go? Each Linear's weight and bias get a home, and a layout in it."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from layerlab.harness.calling.state import Path, label, walk
+from layerlab.harness.calling.supplies import Given, Supplies
+from layerlab.harness.names import suggests
+from layerlab.tensors import Array
+
+
+@dataclass(frozen=True)
+class Layout:
+    weight: str  # "out_in" or "in_out"
+    bias: str  # "vector", "row" or "column"; "first" or "last" when folded into the weight; or "none"
+
+    @property
+    def folded(self) -> bool:
+        return self.bias in ("first", "last")
+
+    @property
+    def conventions(self) -> dict[str, str]:
+        return {"weight": self.weight, "bias": self.bias if self.folded or self.bias == "none" else "separate"}
+
+    def weight_shape(self, inputs: int, outputs: int) -> tuple[int, int]:
+        return (outputs, inputs + self.folded) if self.weight == "out_in" else (inputs + self.folded, outputs)
+
+    def arrange(self, weight: Array, bias: Array) -> tuple[Array, Array]:
+        """From a weight (out, in) and a bias (out,) to the learner's layout."""
+        if self.folded:
+            weight = np.column_stack((bias, weight) if self.bias == "first" else (weight, bias))
+        shape = {"row": (1, -1), "column": (-1, 1)}.get(self.bias, (-1,))
+        return (weight if self.weight == "out_in" else weight.T), bias.reshape(shape)
+
+    def split(self, array: Array) -> tuple[Array, Array | None]:
+        """From something laid out like the learner's weight to (out, in), and the part that is the bias's."""
+        array = array if self.weight == "out_in" else array.T
+        if not self.folded or array.ndim != 2 or not array.size:
+            return array, None
+        return (array[:, 1:], array[:, 0]) if self.bias == "first" else (array[:, :-1], array[:, -1])
+
+
+@dataclass(frozen=True)
+class Home:
+    number: str  # ends the names of this Linear's arrays in a case: "" alone, "1", "2"... in a network
+    layout: Layout
+    weight: Path
+    bias: Path | None
+
+
+Homes = tuple[Home, ...]
+_WEIGHTS = ("in_out", "out_in")
+SEPARATE = [Layout(weight, bias) for bias in ("vector", "row", "column") for weight in _WEIGHTS]
+JOINED = [Layout(weight, bias) for bias in ("none", "last", "first") for weight in _WEIGHTS]
+
+
+def found(roots: dict[str, Any], sizes: Sequence[int], numbers: Sequence[str]) -> list[Homes]:
+    """Every layout in which the learner's own arrays have the shapes that the sizes call for."""
+    arrays = [(path, array) for path, array in _state(roots) if array is not None]
+    arrays.sort(key=lambda item: _is_bystander(item[0]))
+    matches = (_match(arrays, sizes, numbers, layout) for layout in JOINED)
+    complete = [homes for homes in matches if homes]
+    return [homes for homes in complete if not homes[0].layout.folded] or complete
+
+
+def _state(roots: dict[str, Any]) -> Iterator[tuple[Path, Array | None]]:
+    yield from walk(roots["layer"], ("layer",))
+    yield from walk(roots["given"].get("params"), ("given", "params"))
+
+
+def _is_bystander(path: Path) -> tuple[bool, bool]:
+    name = label(path)
+    return suggests(name, "gradient") or suggests(name, "optimizer_state"), not (
+        suggests(name, "weight") or suggests(name, "bias")
+    )
+
+
+def _match(arrays: list[tuple[Path, Array]], sizes: Sequence[int], numbers: Sequence[str], layout: Layout) -> Homes:
+    free, homes = dict(arrays), []
+    for number, (inputs, outputs) in zip(numbers, itertools.pairwise(sizes), strict=True):
+        weight = next((p for p, array in free.items() if array.shape == layout.weight_shape(inputs, outputs)), None)
+        if weight is None:
+            return ()
+        del free[weight]
+        kinds = {(outputs, 1): "column", (1, outputs): "row", (outputs,): "vector"}
+        named = {p: array for p, array in free.items() if suggests(label(p), "bias") and not _is_bystander(p)[0]}
+        biases = [p for p, array in free.items() if array.shape in kinds and not _is_bystander(p)[0]]
+        biases += [p for p, array in named.items() if array.shape == () and not suggests(label(p), "flag")]
+        if layout.folded or not biases:
+            homes.append(Home(number, layout, weight, None))
+        else:
+            bias = biases[0]
+            homes.append(Home(number, Layout(layout.weight, kinds.get(free.pop(bias).shape, "vector")), weight, bias))
+    return tuple(homes)
+
+
+def assigned(roots: dict[str, Any]) -> list[Homes]:
+    """For a layer whose arrays are None or of other sizes: replace those that are named as its parameters."""
+    paths = [path for path, _ in _state(roots) if not _is_bystander(path)[0]]
+    weight = next((path for path in paths if suggests(label(path), "weight")), None)
+    bias = next((p for p in paths if suggests(label(p), "bias") and not suggests(label(p), "flag")), None)
+    return [(Home("", layout, weight, bias),) for layout in (SEPARATE if bias else JOINED)] if weight else []
+
+
+def in_arguments(layout: Layout, numbers: Sequence[str]) -> Homes:
+    separate = layout in SEPARATE
+    return tuple(
+        Home(number, layout, ("given", "pairs", index, 0), ("given", "pairs", index, 1) if separate else None)
+        for index, number in enumerate(numbers)
+    )
+
+
+class _Parameters(dict[str, Any]):
+    """`W1`, `b1`... that also answer to whatever else the learner calls them, by key or as attributes."""
+
+    def __missing__(self, key: str) -> Any:
+        number = "".join(filter(str.isdigit, key))
+        for role, letter in (("bias", "b"), ("weight", "W")):
+            if suggests(key, role) and letter + number in self:
+                return self[letter + number]
+        raise KeyError(key)
+
+    def __getattr__(self, key: str) -> Any:
+        try:
+            return self[key]
+        except KeyError:
+            raise AttributeError(key) from None
+
+
+# The ways in which one argument can carry all the parameters.
+PACKINGS = ("params", "params_from_0", "pairs", "flat", "pair_dicts")
+
+
+def supplies(layout: Layout, numbers: Sequence[str]) -> Supplies:
+    """The parameters as arguments. All the packings share the arrays of `pairs`, which are filled in place."""
+
+    def pairs(given: Given) -> list[list[Any]]:
+        blank = [layout.arrange(np.zeros((m, n)), np.zeros(m)) for n, m in itertools.pairwise(given["sizes"])]
+        return [[given["form"].hold(array, given["autograd"]) for array in pair] for pair in blank]
+
+    def named(labels: Sequence[object]) -> Callable[[Given], _Parameters]:
+        return lambda given: _Parameters(
+            (f"{letter}{n}", array)
+            for n, pair in zip(labels, given["pairs"], strict=True)
+            for letter, array in zip("Wb", pair, strict=True)
+        )
+
+    def item(index: int, which: int) -> Callable[[Given], Any]:
+        return lambda given: given["pairs"][index][which]
+
+    return {
+        "pairs": pairs,
+        "params": named(numbers),
+        "params_from_0": named(range(len(numbers))),
+        "flat": lambda given: [array for pair in given["pairs"] for array in pair],
+        "pair_dicts": lambda given: [_Parameters(W=weight, b=bias) for weight, bias in given["pairs"]],
+        "weights": lambda given: [pair[0] for pair in given["pairs"]],
+        "biases": lambda given: [pair[1] for pair in given["pairs"]],
+        **{
+            f"{role}{n}": item(i, which) for i, n in enumerate(numbers) for which, role in enumerate(("weight", "bias"))
+        },
+    }

@@ -1,0 +1,131 @@
+"""Which of a scope's definitions might be a given layer, and which of their functions does what."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from layerlab.harness.conventions import LAYERS, LOSSES
+from layerlab.harness.names import layers_named, spelt, stage
+from layerlab.harness.scope import Definition, Scope
+
+_MAX_GUESSES = 6
+_ALSO_CALLED = {"gelu": ["gelu_tanh"], "gelu_tanh": ["gelu"], "leaky_relu": ["relu"]} | {
+    "mse": ["loss"],
+    "cross_entropy": ["loss"],
+    "binary_cross_entropy": ["loss", "cross_entropy"],
+}
+
+
+class Functions:
+    """A file's functions as one object, so that they are called just as a class's methods are."""
+
+    __slots__ = ("_definitions", "_scope")
+
+    def __init__(self, scope: Scope, definitions: Iterable[Definition]) -> None:
+        self._scope, self._definitions = scope, {d.name: d for d in reversed(list(definitions))}
+
+    def __getattr__(self, name: str) -> object:
+        if name not in self._definitions:
+            raise AttributeError(f"nothing named {name} is defined")
+        return self._scope.load(self._definitions[name])
+
+
+@dataclass(frozen=True)
+class Entry:
+    definition: Definition
+    members: tuple[str, ...] = ()  # the functions that belong to the layer, when not all of the owner's do
+    loose: bool = False  # the members are functions of the file, not methods of the definition
+    guessed: bool = False
+
+
+def layers_in(scope: Scope) -> list[str]:
+    """The layers that something in the scope is named after. A network is checked only on request."""
+    names = [d.name for d in scope.definitions if d.kind == "class" or _is_step(d.name)]
+    names += [member for d in scope.definitions for member in d.members if _is_step(member) and member != "step"]
+    names += [name for _, names in scope.problems for name in names]
+    return [layer for layer in LAYERS[:-1] if any(is_named(name, layer) for name in names)]
+
+
+def is_named(name: str, layer: str) -> bool:
+    said = layers_named(name)
+    if layer == "network":  # `affine_relu` and `linear_activation_forward` are networks of one Linear
+        fused = "linear" in said and (len(said) > 1 or "activation" in spelt(name))
+        return ("network" in said or fused) and not said & {"other", "loss", *LOSSES}
+    return said == {layer} and stage(name) != "ignored"
+
+
+def entries(scope: Scope, layer: str, wanted: str = "") -> list[Entry]:
+    """The likeliest first."""
+    definitions = [d for d in scope.definitions if not d.name.startswith("__")]
+    if wanted:
+        return [_entry(d, definitions) for d in definitions if d.name == wanted][:1]
+    found = list(_named(definitions, layer, layer))
+    if not found:
+        for other in _ALSO_CALLED.get(layer, ()):
+            found += [Entry(e.definition, e.members, e.loose, True) for e in _named(definitions, other, layer)]
+    if not any(not entry.guessed for entry in found):
+        found += _unnamed(definitions)[:_MAX_GUESSES]
+    return found
+
+
+def _is_step(name: str) -> bool:
+    """Whether a name can be that of a layer or its forward function."""
+    return stage(name) in ("", "forward", "compute") or spelt(name) == "step"
+
+
+def _named(definitions: Sequence[Definition], name: str, layer: str) -> Iterator[Entry]:
+    files = list(dict.fromkeys(d.file for d in definitions))
+    named = [d for d in reversed(definitions) if is_named(d.name, name)]
+    # A class before the helpers that it wraps; then the plainest name; then the last written.
+    named.sort(key=lambda d: (files.index(d.file), ("class", "function", "value").index(d.kind), _padding(d.name)))
+    for definition in named:
+        if definition.kind == "class" or _is_step(definition.name) or stage(definition.name) == "init":
+            yield _entry(definition, definitions)
+    for definition in reversed(definitions):  # such as `Activations.relu` or `Network.sigmoid`
+        members = sorted(member for member in definition.members if is_named(member, name))
+        if members == ["step"]:  # an optimiser's
+            continue
+        if layer != "network" and any(_is_step(member) for member in members) and definition not in named:
+            yield Entry(definition, tuple(members))
+
+
+def _padding(name: str) -> tuple[bool, int]:
+    """`linear_forward` is plainer than `linear_activation_forward`, and either beats `init_linear`."""
+    filler = {"forward", "layer", "my", "function", "fn", "loss", "re", "lu", "ge", "si"}
+    return stage(name) == "init", sum(word not in filler for word in spelt(name).split("_"))
+
+
+def _unnamed(definitions: Sequence[Definition]) -> list[Entry]:
+    free = [d for d in definitions if not layers_named(d.name) and stage(d.name) != "ignored"]
+    classes = [d for d in reversed(free) if d.kind == "class"]
+    classes.sort(key=lambda d: not any(stage(member) in ("forward", "backward") for member in d.members))
+    functions = [d for d in free if d.kind == "function" and (_is_step(d.name) or stage(d.name) == "init")]
+    functions.sort(key=lambda d: (stage(d.name) != "forward", stage(d.name) == "init"))
+    values = [d for d in free if d.kind == "value" and not classes and not functions]
+    return [
+        Entry(e.definition, e.members, e.loose, True)
+        for d in classes + functions + values
+        for e in [_entry(d, definitions)]
+    ]
+
+
+def _entry(definition: Definition, definitions: Sequence[Definition]) -> Entry:
+    """A function comes with its companions: those named after the same layer, or failing that after none."""
+    if definition.kind == "class":
+        return Entry(definition)
+    said = layers_named(definition.name)
+    near = [d for d in definitions if d.kind != "class" and d != definition and stage(d.name) != "ignored"]
+    own = set(spelt(definition.name).split("_"))
+    near.sort(key=lambda d: (d.file != definition.file, len((own ^ set(spelt(d.name).split("_"))) - {"forward"})))
+    same = [d.name for d in near if said and layers_named(d.name) == said and (d.kind == "function" or stage(d.name))]
+    if said == {"gelu_tanh"}:
+        same += [d.name for d in near if layers_named(d.name) == {"gelu"} and not same]
+    taken = {"derivative" if stage(name) == "backward" else stage(name) for name in same}
+    free = [
+        d.name
+        for d in near
+        if not layers_named(d.name)
+        and d.file == definition.file
+        and (d.kind == "function" or stage(d.name) == "derivative")
+        and ("derivative" if stage(d.name) == "backward" else stage(d.name)) not in taken
+    ]
+    return Entry(definition, (definition.name, *same, *free), loose=True)

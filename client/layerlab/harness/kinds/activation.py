@@ -1,0 +1,97 @@
+"""An activation: forward takes x, and backward is the whole gradient or a bare derivative."""
+
+from collections.abc import Iterator, Sequence
+
+from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter
+from layerlab.harness.calling.methods import Methods
+from layerlab.harness.calling.plan import Plan, Source, Trial
+from layerlab.harness.calling.state import Path
+from layerlab.harness.calling.supplies import Supplies
+from layerlab.harness.kinds.kind import Builder, Kind, Outcome, distinct
+from layerlab.harness.names import stage, suggests
+from layerlab.harness.records import Case
+from layerlab.tensors import Array
+from layerlab.v1.check_pb2 import Exercise
+
+DEFAULT_SLOPE = 0.01
+
+
+class Activation(Kind):
+    def __init__(self, exercise: Exercise, cases: Sequence[Case]) -> None:
+        super().__init__(exercise, cases)
+        self.probe = cases[0].inputs
+        self.shapes_hide_form = exercise.layer == "softmax"
+        self.samples = Kind.samples if self.shapes_hide_form else ("rows", "vector", "column", "scalar")
+        if self.stated.get("samples") == "columns":
+            self.samples = ("columns",)
+        self._default_slope: object = None
+
+    def supplies(self) -> Supplies:
+        slope = self.exercise.slope if self.exercise.HasField("slope") else DEFAULT_SLOPE
+        return {**super().supplies(), "slope": lambda given: slope}
+
+    def settings(self, parameter: Parameter) -> Sequence[str]:
+        layer, default = self.exercise.layer, parameter.default
+        if (
+            layer == "leaky_relu"
+            and suggests(parameter.name, "slope")
+            and (parameter.name != "a" or default is not REQUIRED)
+        ):
+            # A second default that differs from the first is the learner's mismatch, which must show.
+            self._default_slope = default if self._default_slope is None else self._default_slope
+            same = default is REQUIRED or self._default_slope in (default, REQUIRED)
+            return ["slope"] if same or self.exercise.HasField("slope") else []
+        if layer.startswith("gelu") and suggests(parameter.name, "approximate"):
+            words, flags = ("word_tanh", "true") if layer == "gelu_tanh" else ("word_none", "false")
+            return [words if isinstance(default, str | None) else flags]
+        if default is not REQUIRED and parameter.name in ("alpha", "eta"):
+            return []
+        return ["one"] if parameter.name == "beta" and default is REQUIRED else super().settings(parameter)
+
+    def forwards(self, plan: Plan, methods: Methods, method: str, build: Builder) -> Iterator[list[Plan]]:
+        for call in self.forward_calls(methods, method, ("x",), ("x",))[:2]:
+            yield [self.with_forward(plan, methods, call)]
+
+    def backward_methods(self, plan: Plan, methods: Methods, trial: Trial) -> tuple[list[str], list[str]]:
+        return ([], []) if self.exercise.layer == "step" else super().backward_methods(plan, methods, trial)
+
+    def backward_roles(
+        self, plan: Plan, method: str, found: list[Parameter], trial: Trial
+    ) -> Iterator[tuple[Sequence[str], Sequence[str]]]:
+        data = [p.name for p in found if p.default is REQUIRED and not self.settings(p)]
+        whole = stage(method) == "backward" or not method
+        needs = ["grad_output"] * (
+            whole and any(not any(suggests(n, r) for r in ("x", "output", "cache", "context")) for n in data)
+        )
+        # One argument to a function that keeps nothing can only be the point to differentiate at.
+        upstream = ["grad_output"] * (len(data) > 1 or whole or bool(plan.build) or plan.copied)
+        if "cache" in trial.given and len(data) > 1:
+            yield [*upstream, "cache"], needs
+        extras = [role for role in ("cache", "extra0", "extra1") if role in trial.given]
+        yield [*upstream, "x", "output", *(extras if len(data) > 2 else extras[:1])], needs
+
+    def with_backward(self, plan: Plan, call: Call) -> list[Plan]:
+        points = [role for role in call.roles if role in ("x", "output")]
+        seen = {"derivative": "input" if points == ["x"] else "output"} if len(points) == 1 else {}
+        return [plan.but(backward=(call,), conventions={**plan.conventions, **seen})]
+
+    def gradients(self, trial: Trial, new: dict[Path, Array]) -> list[Outcome]:
+        plan, shape = trial.plan, trial.inputs["x"].shape
+        if not plan.backward and not plan.autograd:
+            return [
+                Outcome(
+                    plan, settled=True, clean=self.exercise.layer == "step" or self.stated.get("gradients") == "none"
+                )
+            ]
+        bare = bool(plan.backward) and "grad_output" not in plan.backward[0].roles
+        taken = {path: array for path in new if (array := plan.form.take(new[path])) is not None}
+        returned = {path: array for path, array in taken.items() if path[0] == "backward"}
+        upstream = trial.inputs["grad_output"].tobytes()
+        pool = returned or {path: array for path, array in taken.items() if array.tobytes() != upstream}
+        role = "derivative" if bare else "grad_input"
+        if fitting := distinct({path: array for path, array in pool.items() if array.shape == shape}):
+            return [Outcome(plan.but(sources={role: Source(path)}), clean=True) for path in fitting[:2]]
+        for path, array in returned.items():
+            jacobian = bare and array.shape == (*shape, *shape[-1:])
+            return [Outcome(plan.but(sources={"jacobian" if jacobian else role: Source(path)}), clean=jacobian)]
+        return [Outcome(plan, settled=True)]

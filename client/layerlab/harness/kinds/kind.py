@@ -1,0 +1,188 @@
+"""What the search asks of a kind of exercise, with the answers that most kinds share."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter, bindings, parameters
+from layerlab.harness.calling.forms import Form
+from layerlab.harness.calling.methods import Methods, is_autograd_function
+from layerlab.harness.calling.plan import Plan, Trial
+from layerlab.harness.calling.state import Path, show
+from layerlab.harness.calling.supplies import Supplies, common_settings
+from layerlab.harness.conventions import agree
+from layerlab.harness.names import suggests
+from layerlab.harness.records import Arrays, Case
+from layerlab.tensors import Array
+from layerlab.v1.check_pb2 import Exercise
+
+Builder = Callable[[Plan], Trial | None]
+
+
+class Outcome(NamedTuple):
+    plan: Plan
+    clean: bool = False  # every result is there, in its right shape
+    settled: bool = False  # something is not written, which no other form would change
+
+
+class Kind:
+    samples: tuple[str, ...] = ("rows", "columns", "vector", "row", "column")
+    shapes_hide_form = False  # several forms may fit, and only the judge can tell which is meant
+    size_roles: tuple[str, ...] = ("inputs", "outputs")
+
+    def __init__(self, exercise: Exercise, cases: Sequence[Case]) -> None:
+        self.exercise, self.stated = exercise, dict(exercise.conventions)
+        by_name = {case.name: case.inputs for case in cases}
+        self.probe: Arrays = by_name.get("batch", cases[0].inputs)
+        self.square = by_name.get("square")
+
+    def supplies(self) -> Supplies:
+        return {"name": lambda given: self.exercise.layer}
+
+    def allows(self, form: Form) -> bool:
+        return agree(form.conventions, self.stated)
+
+    def stated_call(self, key: str) -> Call | None:
+        return Call.parse(self.stated[key]) if key in self.stated else None
+
+    def settings(self, parameter: Parameter) -> Sequence[str]:
+        """The roles that a parameter takes by its name alone."""
+        if is_flag(parameter):
+            return ["false"]
+        if parameter.default is REQUIRED and suggests(parameter.name, "name"):
+            return ["name"]
+        return common_settings(parameter)
+
+    def builds(self, owner: Plan) -> Iterator[Plan]:
+        if owner.build is None:
+            yield owner
+        elif is_autograd_function(owner.owner):
+            yield owner.but(build=None)
+        elif stated := self.stated_call("build"):
+            yield owner.but(build=Call("", stated.positional, stated.keywords))
+        else:
+            yield from self.constructions(owner, parameters(owner.owner))
+            if isinstance(owner.owner, type):  # a holder of static methods, perhaps with a purpose of its own
+                yield owner.but(
+                    owner=object.__new__,
+                    build=Call("", ("class",)),
+                    supplies={**owner.supplies, "class": lambda given: owner.owner},
+                )
+
+    def constructions(self, owner: Plan, found: list[Parameter]) -> Iterator[Plan]:
+        for call in bindings("", found, (*self.size_roles, "none"), (), self.settings)[:4]:
+            yield owner.but(build=call)
+
+    def setups(self, plan: Plan, methods: Methods) -> Iterator[Plan]:
+        yield plan
+
+    def forwards(self, plan: Plan, methods: Methods, method: str, build: Builder) -> Iterator[list[Plan]]:
+        """Groups of plans, the likeliest first. Shapes cannot tell apart the plans of one group."""
+        raise NotImplementedError
+
+    def forward_calls(self, methods: Methods, method: str, roles: Sequence[str], needs: Sequence[str]) -> list[Call]:
+        def settings(parameter: Parameter) -> Sequence[str]:
+            return ["context"] if suggests(parameter.name, "context") else self.settings(parameter)
+
+        stated = self.stated_call("forward")
+        return [stated] if stated else bindings(method, methods.parameters(method), roles, needs, settings)
+
+    def with_forward(self, plan: Plan, methods: Methods, call: Call) -> Plan:
+        return plan.but(
+            forward=call,
+            autograd=plan.form.data.startswith("torch")
+            and not methods.backward
+            and not self._flagged(methods, call.method),
+        )
+
+    def outputs(self, trial: Trial, arrays: dict[Path, Array]) -> list[Path]:
+        """Where the output may be: what has its shape, and is not the input kept for later."""
+        shape = trial.inputs["grad_output"].shape
+        taken = {path: trial.plan.form.take(array) for path, array in arrays.items()}
+        fitting = {path: array for path, array in taken.items() if array is not None and array.shape == shape}
+        if ("forward",) in fitting:
+            return [("forward",)]
+        x = trial.inputs["x"]
+        return distinct(
+            {p: a for p, a in fitting.items() if p == ("forward", 0) or not (a.shape == x.shape and (a == x).all())}
+        )[:3]
+
+    def backward_methods(self, plan: Plan, methods: Methods, trial: Trial) -> tuple[list[str], list[str]]:
+        """The functions that may be the backward pass, and which of them are only guesses. "" is a callback."""
+        if stated := self.stated_call("backward"):
+            return [stated.method], []
+        if plan.autograd or self.stated.get("gradients") == "none":
+            return [], []
+        if callable(trial.given.get("cache")):
+            return [""], []
+        named = methods.backward + [plan.forward.method] * self._flagged(methods, plan.forward.method)
+        guessed = [name for name in methods.unknown + methods.update if name != plan.forward.method][:4]
+        return (named, []) if named else (guessed, guessed)
+
+    def _flagged(self, methods: Methods, method: str) -> bool:
+        return any(is_flag(parameter) for parameter in methods.parameters(method))
+
+    def backwards(self, plan: Plan, methods: Methods, method: str, trial: Trial) -> list[Call]:
+        stated = self.stated_call("backward")
+        if stated and stated.method == method:
+            return [stated]
+
+        def settings(parameter: Parameter) -> Sequence[str]:
+            if "context" in plan.forward.roles and suggests(parameter.name, "context"):
+                return ["context"]
+            return ["true"] if is_flag(parameter) and method == plan.forward.method else self.settings(parameter)
+
+        found = methods.parameters(method) if method else parameters(trial.given["cache"])
+        for roles, needs in self.backward_roles(plan, method, found, trial):
+            if calls := bindings(method, found, roles, needs, settings):
+                return calls
+        return []
+
+    def backward_roles(
+        self, plan: Plan, method: str, found: list[Parameter], trial: Trial
+    ) -> Iterator[tuple[Sequence[str], Sequence[str]]]:
+        """(the roles on offer, those that must be taken), until one fits the parameters."""
+        raise NotImplementedError
+
+    def with_backward(self, plan: Plan, call: Call) -> list[Plan]:
+        return [plan.but(backward=(call,))]
+
+    def gradients(self, trial: Trial, new: dict[Path, Array]) -> list[Outcome]:
+        """The plan with its sources, once for each way to read what backward returned or changed."""
+        raise NotImplementedError
+
+    def finish(self, plan: Plan, methods: Methods) -> Plan:
+        return plan
+
+    def conventions(self, plan: Plan) -> dict[str, str]:
+        seen = {**plan.form.conventions, **plan.conventions, "forward": str(plan.forward)}
+        if plan.homes:
+            seen |= plan.homes[0].layout.conventions
+        if plan.backward:
+            seen["backward"] = str(plan.backward[0])
+        if plan.sources:
+            last = list(plan.sources.values())[-1]
+            returned = last.path[0] in ("forward", "backward")
+            seen["gradients"] = (
+                "autograd" if plan.autograd else "update" if last.stepped else "returned" if returned else "attributes"
+            )
+            places = {role: source.path for role, source in plan.sources.items()}
+            if all(len(path) == 3 and path[0] == "backward" and isinstance(path[2], int) for path in places.values()):
+                seen["returns"] = ", ".join(sorted(places, key=places.__getitem__))
+            elif seen["gradients"] == "attributes":
+                seen["places"] = ", ".join(show(path) for path in places.values() if path[0] == "layer")
+        return seen
+
+
+def is_flag(parameter: Parameter) -> bool:
+    """As in `sigmoid(x, derivative=False)`."""
+    if isinstance(parameter.default, bool | int):
+        return suggests(parameter.name, "derivative")
+    return parameter.default is REQUIRED and parameter.name.startswith("deriv")
+
+
+def distinct(arrays: dict[Path, Array]) -> list[Path]:
+    """The first path to each different array."""
+    firsts: dict[bytes, Path] = {}
+    for path, array in arrays.items():
+        firsts.setdefault(array.tobytes(), path)
+    return list(firsts.values())

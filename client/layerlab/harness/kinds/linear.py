@@ -1,0 +1,182 @@
+"""A Linear layer: how it gets its sizes and parameters, and how it is called."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from layerlab.harness.calling import homes
+from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter, bindings
+from layerlab.harness.calling.gradients import readings
+from layerlab.harness.calling.methods import Methods
+from layerlab.harness.calling.plan import Plan, Source, Trial, sizes_of
+from layerlab.harness.calling.state import Path, children
+from layerlab.harness.calling.supplies import RATE, Supplies
+from layerlab.harness.kinds.kind import Builder, Kind, Outcome
+from layerlab.harness.names import stage, suggests
+from layerlab.tensors import Array
+
+Binder = Callable[[Sequence[str], Sequence[str]], list[Call]]
+
+
+class Linear(Kind):
+    numbers: tuple[str, ...] = ("",)
+    cleared_outside = False  # the learner's file has an optimiser or a function that clears gradients
+
+    @property
+    def array_roles(self) -> list[str]:
+        return [role + number for number in self.numbers for role in ("weight", "bias")]
+
+    def supplies(self) -> Supplies:
+        return {"name": lambda given: None, "cache": lambda given: (given["x"], given["weight"], given["bias"])}
+
+    def settings(self, parameter: Parameter) -> Sequence[str]:
+        name, default = parameter.name, parameter.default
+        if suggests(name, "bias") and (isinstance(default, bool) or (suggests(name, "flag") and default is REQUIRED)):
+            return ["false" if self.stated.get("bias") == "none" or name.startswith("no") else "true"]
+        if (
+            suggests(name, "name")
+            and default is not None
+            and (default is REQUIRED or name.startswith(("act", "nonlin")))
+        ):
+            return ["none", "word_linear", "word_none"]
+        if suggests(name, "input_shape"):
+            return ["input_shape", "inputs", "batch_shape"]
+        if default is REQUIRED and name.startswith("batch_s"):
+            return ["batch"]
+        if default is REQUIRED and suggests(name, "grads"):
+            return ["grads"]
+        return super().settings(parameter)
+
+    def constructions(self, owner: Plan, found: list[Parameter]) -> Iterator[Plan]:
+        arrays = [p for p in found if p.default is REQUIRED and any(suggests(p.name, r) for r in ("weight", "params"))]
+        given_arrays = bool(arrays) and not any(
+            suggests(p.name, "initializer") or suggests(p.name, "scale") for p in arrays
+        )
+        ways = [self._from_sizes(owner, found), self._from_arrays(owner, found)]
+        for way in reversed(ways) if given_arrays else ways:
+            yield from way
+
+    def _from_sizes(self, owner: Plan, found: list[Parameter]) -> Iterator[Plan]:
+        calls = [call for needs in self.size_needs() for call in bindings("", found, *needs, self.settings)[:6]]
+        for call in list(dict.fromkeys(calls))[:16]:
+            yield owner.but(build=call)
+
+    def size_needs(self) -> Iterator[tuple[Sequence[str], Sequence[str]]]:
+        yield ("inputs", "outputs"), ("inputs", "outputs")
+        yield ("inputs", "outputs", "batch", "none"), ("inputs", "outputs")
+        yield ("outputs", "sizes"), ()
+
+    def _from_arrays(self, owner: Plan, found: list[Parameter]) -> Iterator[Plan]:
+        for call, layout in self._with_arrays(lambda roles, needs: bindings("", found, roles, needs, self.settings)):
+            yield owner.but(build=call, supplies={**owner.supplies, **homes.supplies(layout, self.numbers)})
+
+    def _with_arrays(self, bind: Binder) -> Iterator[tuple[Call, homes.Layout]]:
+        """Each call that is handed the parameters, in each layout."""
+        weights = [role for role in self.array_roles if role.startswith("weight")]
+        ways = [(self.array_roles, weights), *(([packing], [packing]) for packing in homes.PACKINGS)]
+        ways += [(["weights", "biases"], ["weights", "biases"])] * (len(self.numbers) > 1)
+        for roles, needs in ways:
+            for call in bind(roles, needs)[:6]:
+                joined = set(call.roles) & set(weights) and not any(role.startswith("bias") for role in call.roles)
+                for layout in homes.JOINED if joined else homes.SEPARATE:
+                    yield call, layout
+
+    def setups(self, plan: Plan, methods: Methods) -> Iterator[Plan]:
+        """Some layers make their parameters in a method of their own, or a function makes them for the layer."""
+        sequences: list[tuple[Call, ...]] = [()]
+        for method in sorted(methods.init, key=lambda name: "shape" not in name and "input" not in name)[:3]:
+            found = methods.parameters(method)
+            calls = [call for needs in self.size_needs() for call in bindings(method, found, *needs, self.settings)]
+            calls += bindings(method, found, ("inputs",), (), self.settings)
+            sequences = [(*done, call) for done in sequences for call in list(dict.fromkeys(calls))[:4]] or sequences
+        setups = [(), *sequences[:8]] if plan.build else [*sequences[:8], ()]
+        for setup in dict.fromkeys(setups):
+            yield plan.but(setup=setup)
+
+    def forwards(self, plan: Plan, methods: Methods, method: str, build: Builder) -> Iterator[list[Plan]]:
+        made = ["params"] * bool(plan.setup and not plan.build)
+        plain = self.forward_calls(methods, method, ["x", *made], ["x", *made])
+        if plan.setup and not plain:
+            plain = self.forward_calls(methods, method, ["x", "params"], ["x"])
+        for call in plain[:3]:
+            if not set(call.roles) & {*self.array_roles, *homes.PACKINGS[1:]}:
+                yield from self._with_own_arrays(self.with_forward(plan, methods, call), methods, build)
+
+        def bind(roles: Sequence[str], needs: Sequence[str]) -> list[Call]:
+            return self.forward_calls(methods, method, ["x", *roles], ["x", *needs])
+
+        if not plan.setup:
+            for call, layout in self._with_arrays(bind):
+                supplies = {**plan.supplies, **homes.supplies(layout, self.numbers)}
+                yield [
+                    self.with_forward(plan, methods, call).but(
+                        supplies=supplies, homes=homes.in_arguments(layout, self.numbers)
+                    )
+                ]
+
+    def _with_own_arrays(self, plan: Plan, methods: Methods, build: Builder) -> Iterator[list[Plan]]:
+        if (trial := build(plan)) is None:
+            return
+        sizes = sizes_of(self.probe)
+        found = homes.found(trial.roots, sizes, self.numbers)
+        late = build(plan.but(lazy=True)) if not found and (plan.build or plan.copied) else None
+        if late and (found := homes.found(late.roots, sizes, self.numbers)):
+            plan, trial = plan.but(lazy=True), late
+        numeric = {
+            key for key, value in children(trial.layer).items() if isinstance(value, float) and isinstance(key, str)
+        }
+        settings = [(("layer", key), RATE) for key in numeric if suggests(key, "rate")]
+        plan = plan.but(
+            settings=(*settings, *((("layer", key), 0.0) for key in numeric if settings and suggests(key, "zero")))
+        )
+        if found:
+            yield [plan.but(homes=one) for one in found]
+        elif len(self.numbers) == 1 and (plan.setup or not methods.init):
+            yield from ([plan.but(homes=one)] for one in homes.assigned(trial.roots))
+
+    def backward_roles(
+        self, plan: Plan, method: str, found: list[Parameter], trial: Trial
+    ) -> Iterator[tuple[Sequence[str], Sequence[str]]]:
+        handed = [
+            role for role in plan.forward.roles if role in (*self.array_roles, *homes.PACKINGS, "weights", "biases")
+        ]
+        needs = ["grad_output"] * (not plan.backward and stage(method) != "update")
+        if "cache" in trial.given:
+            yield ["grad_output", "cache"], needs
+            yield ["grad_output", "cache", *handed, "x"], [*needs, "cache"]
+        elif any(suggests(p.name, "cache") for p in found) and "bias" in handed and "context" not in plan.forward.roles:
+            yield ["grad_output", "cache"], needs
+        yield ["grad_output", "x", *handed], needs
+        yield ["grad_output", "x", *handed, "output", "rate", "batch"], needs
+
+    def gradients(self, trial: Trial, new: dict[Path, Array]) -> list[Outcome]:
+        plan = trial.plan
+        if not plan.backward and not plan.autograd:
+            return [Outcome(plan, settled=True, clean=self.stated.get("gradients") == "none")]
+        if "returns" in self.stated and plan.backward:
+            order = [role.strip() for role in self.stated["returns"].split(",")]
+            return [
+                Outcome(
+                    plan.but(
+                        sources={r: Source(("backward", plan.backward[0].method, i)) for i, r in enumerate(order)}
+                    ),
+                    True,
+                )
+            ]
+        return [Outcome(plan.but(sources=sources), clean) for sources, clean in readings(trial, new)]
+
+    def finish(self, plan: Plan, methods: Methods) -> Plan:
+        """Adds what a training loop would call between two passes, and what counts the parameters."""
+        used = {call.method for call in plan.backward}
+        between = [self._plain_call(plan, methods, name) for name in methods.update + methods.clear if name not in used]
+        # A gradient that lies beside its parameter, as in PyTorch, is for an optimiser to clear.
+        beside = any(source.path[-1] == "grad" for source in plan.sources.values())
+        wipes = plan.autograd or (not methods.clear and (self.cleared_outside or (beside and not methods.update)))
+        count = self._plain_call(plan, methods, methods.count[0]) if methods.count else None
+        return plan.but(between=tuple(call for call in between if call), wipes=wipes, count=count)
+
+    def _plain_call(self, plan: Plan, methods: Methods, name: str) -> Call | None:
+        roles = (
+            ["rate", "batch", *["params"] * ("params" in plan.roles)]
+            if name not in methods.count
+            else ["inputs", "outputs"]
+        )
+        return next(iter(bindings(name, methods.parameters(name), roles, (), self.settings)), None)

@@ -1,0 +1,49 @@
+"""The conventions that a verdict rests on, in words."""
+
+from collections.abc import Mapping
+
+from layerlab.harness.wording import say
+from layerlab.v1.report_pb2 import Text
+
+_MAX_TEXT = 200
+_PHRASES = {
+    ("weight", "out_in"): say("W is (out, in)"),
+    ("weight", "in_out"): say("W is (in, out)"),
+    ("bias", "first"): say("the bias is folded into W, first"),
+    ("bias", "last"): say("the bias is folded into W, last"),
+    ("bias", "none"): say("no bias"),
+    ("samples", "rows"): say("samples in rows"),
+    ("samples", "columns"): say("samples in columns"),
+    ("samples", "one"): say("one sample at a time"),
+    ("samples", "scalar"): say("one number at a time"),
+    ("data", "lists"): say("nested lists"),
+    ("data", "torch"): say("PyTorch tensors"),
+    ("prediction", "logits"): say("it takes logits"),
+    ("prediction", "probabilities"): say("it takes probabilities"),
+    ("target", "indices"): say("targets are class indices"),
+    ("target", "one_hot"): say("targets are one-hot rows"),
+    ("loss", "mse"): say("backward starts from a squared error"),
+    ("loss", "cross_entropy"): say("backward starts from a cross-entropy"),
+    ("loss", "binary_cross_entropy"): say("backward starts from a binary cross-entropy"),
+    ("reduction", "sum"): say("summed over the batch"),
+    ("reduction", "mean"): say("averaged over the samples"),
+    ("reduction", "mean_all"): say("averaged over all entries"),
+    ("reduction", "none"): say("a value for each sample"),
+    ("factor", "half"): say("with a factor of ½"),
+    ("against", "logits"): say("the gradient is with respect to the logits"),
+    ("derivative", "input"): say("the derivative takes the input"),
+    ("derivative", "output"): say("the derivative takes the output"),
+    ("gradients", "update"): say("gradients are read from the update"),
+    ("gradients", "autograd"): say("gradients come from autograd"),
+}
+_SYMBOLS = {"grad_input": "dx", "grad_weight": "dW", "grad_bias": "db"}
+
+
+def read_as(conventions: Mapping[str, str]) -> list[Text]:
+    phrases = [phrase for (key, value), phrase in _PHRASES.items() if conventions.get(key) == value]
+    if "," in conventions.get("returns", ""):
+        symbols = (_SYMBOLS.get(role, role) for role in conventions["returns"][:_MAX_TEXT].split(", "))
+        phrases.append(say("backward returns ({order})", order=", ".join(symbols)))
+    if conventions.get("places"):
+        phrases.append(say("gradients are kept in {places}", places=conventions["places"][:_MAX_TEXT]))
+    return phrases

@@ -1,0 +1,226 @@
+"""From an attempt to a report: one reading is chosen for every case and part, and its problems become findings."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from layerlab.harness.conventions import CONVENTIONS, agree
+from layerlab.harness.records import UNCALLABLE, Attempt, Case
+from layerlab.harness.wording import error, note, say
+from layerlab.v1 import report_pb2 as pb
+from layerlab.v1.check_pb2 import Exercise
+from layerlab_server.judge import conduct
+from layerlab_server.judge.comparison import Comparison, part_of
+from layerlab_server.judge.describe import describe
+from layerlab_server.judge.exercises import kind_of
+from layerlab_server.judge.kinds.kind import Kind
+from layerlab_server.judge.read_as import read_as
+
+_MAX_REMARKS = 8
+_MAX_NAME = 200
+_NOT_STRESS = ("vector", "fresh")
+
+
+def verdict_only(exercise: Exercise, outcome: pb.Outcome.ValueType, *findings: pb.Finding) -> pb.Report:
+    """For code that gave no arrays to judge."""
+    state = pb.PART_STATE_FAILED if outcome == pb.OUTCOME_WRONG else pb.PART_STATE_SKIPPED
+    parts = [pb.Part(name=name, state=state) for name in kind_of(exercise).parts()]
+    return pb.Report(layer=exercise.layer, outcome=outcome, parts=parts, findings=findings)
+
+
+@np.errstate(all="ignore")
+def assess(exercise: Exercise, cases: Sequence[Case], attempt: Attempt) -> pb.Report:
+    """Nothing in the attempt is trusted: a part passes only on arrays that match the core's."""
+    kind, remarks = kind_of(exercise), attempt.remarks[:_MAX_REMARKS]
+    best = _best(kind, cases, attempt)
+    if best is None:
+        if any(remark.severity == pb.SEVERITY_ERROR for remark in remarks):
+            return verdict_only(exercise, pb.OUTCOME_UNCHECKED, *remarks)
+        missing = error(
+            say(
+                "Nothing here is named after {layer} or behaves like it. If it is there, give its name as the entry.",
+                layer=exercise.entry or exercise.layer,
+            )
+        )
+        return verdict_only(exercise, pb.OUTCOME_MISSING, missing, *remarks)
+    report = _Verdict(best).report()
+    report.findings.extend(note(*remark.sentences, frames=remark.frames) for remark in remarks)
+    return report
+
+
+def _best(kind: Kind, cases: Sequence[Case], attempt: Attempt) -> Comparison | None:
+    comparisons = []
+    for reading in attempt.readings:
+        for variant in kind.variants(reading) if agree(reading.conventions, kind.stated) else ():
+            comparison = Comparison(kind, cases, reading, variant)
+            if not comparison.problems and not comparison.absent and not _is_single(comparison):
+                return comparison
+            comparisons.append(comparison)
+    # Code that gets through a whole batch with the right output is meant for batches.
+    if any(not _is_single(c) and _is_whole(c) for c in comparisons):
+        comparisons = [c for c in comparisons if not _is_single(c)]
+    for comparison in comparisons:
+        comparison.explain()
+    return min((c for c in comparisons if not c.reading.guessed or _resembles(c)), key=_rank, default=None)
+
+
+def _is_single(comparison: Comparison) -> bool:
+    return comparison.conventions.get("samples") == "one"
+
+
+def _is_whole(comparison: Comparison) -> bool:
+    fit = all(
+        comparison.wrong_entries(name, role) is not None for name in comparison.ordinary for role in comparison.roles
+    )
+    return fit and "output" not in comparison.problems
+
+
+def _resembles(comparison: Comparison) -> bool:
+    problem = comparison.problems.get("output")
+    return "output" not in comparison.absent and (problem is None or problem.explained)
+
+
+def _rank(comparison: Comparison) -> tuple[int, ...]:
+    """The reading that leaves least unexplained. One named mistake on batches beats being right on single samples."""
+    problems = comparison.problems.values()
+    unexplained = len({part_of(problem.role) for problem in problems if not problem.explained})
+    named = len({problem.mistake.id for problem in problems if problem.mistake})
+    absent = len({part_of(role) for role in comparison.absent})
+    lost = "output" in comparison.absent or (
+        "output" in comparison.problems and not comparison.problems["output"].explained
+    )
+    return (
+        lost,
+        unexplained + absent,
+        unexplained,
+        max(named, 1),
+        _is_single(comparison),
+        named,
+        "output" in comparison.problems,
+        len(problems),
+    )
+
+
+class _Verdict:
+    def __init__(self, comparison: Comparison) -> None:
+        self.comparison = comparison
+        waived = comparison.kind.waived(comparison.reading)
+        self.states = {part: pb.PART_STATE_PASSED for part in comparison.kind.parts() if part not in waived}
+        self.findings: list[pb.Finding] = []
+        self.uncallable = False
+
+    def report(self) -> pb.Report:
+        comparison = self.comparison
+        self._absences()
+        self._problems()
+        has_output = "output" not in comparison.absent and "output" not in comparison.problems
+        self._further(
+            "robustness",
+            [name for name in comparison.cases if name not in (*comparison.ordinary, *_NOT_STRESS)],
+            has_output,
+        )
+        for part in comparison.kind.exercise.also:
+            self._further(part, [part], has_output) if part == "vector" else self._fresh(part)
+        for finding in (*conduct.side_effects(comparison), *(conduct.rulings(comparison) if has_output else ())):
+            self._add(finding)
+        conventions = comparison.conventions
+        if "grad_weight" in self.states and conventions.get("reduction") == "sum":
+            conventions = {
+                key: value for key, value in conventions.items() if key != "reduction"
+            }  # it goes without saying
+        return pb.Report(
+            layer=comparison.kind.layer,
+            entry=comparison.reading.entry[:_MAX_NAME],
+            file=comparison.reading.file[:_MAX_NAME],
+            outcome=self._outcome(),
+            parts=[pb.Part(name=name, state=state) for name, state in self.states.items()],
+            findings=sorted(self.findings, key=lambda finding: finding.severity),
+            read_as=read_as(conventions),
+            conventions={k: v for k, v in conventions.items() if k in comparison.kind.statable and v in CONVENTIONS[k]},
+            curves=comparison.kind.curves(comparison) if comparison.problems else (),
+        )
+
+    def _outcome(self) -> pb.Outcome.ValueType:
+        states = set(self.states.values())
+        if self.uncallable:
+            return pb.OUTCOME_UNCHECKED
+        if pb.PART_STATE_FAILED in states:
+            return pb.OUTCOME_WRONG
+        return pb.OUTCOME_RIGHT if states == {pb.PART_STATE_PASSED} else pb.OUTCOME_UNWRITTEN
+
+    def _add(self, finding: pb.Finding) -> None:
+        """One mistake makes one finding, however many parts it spoils."""
+        if finding.severity == pb.SEVERITY_ERROR:
+            self.states[finding.part] = pb.PART_STATE_FAILED
+        key = (finding.mistake, finding.severity) if finding.mistake else finding.sentences[:1]
+        if all(key != ((f.mistake, f.severity) if finding.mistake else f.sentences[:1]) for f in self.findings):
+            self.findings.append(finding)
+
+    def _absences(self) -> None:
+        comparison = self.comparison
+        never_ran = not any("output" in comparison.results[name] for name in comparison.ordinary)
+        unwritten = []
+        for role in comparison.absent:
+            fault = comparison.fault("batch", role)
+            if fault and fault.kind == UNCALLABLE:
+                self._uncallable(role, fault.message)
+            elif role == "output" or not never_ran or "output" in comparison.absent:
+                self.states[part_of(role)] = pb.PART_STATE_UNWRITTEN
+                unwritten.append(part_of(role))
+            else:
+                self.states[part_of(role)] = pb.PART_STATE_SKIPPED
+        if unwritten and not self.uncallable:
+            sentences = [say("Not written yet: {parts}.", parts=", ".join(dict.fromkeys(unwritten)))]
+            if "output" not in unwritten:
+                sentences.append(say("If it is written, check that it is returned, or kept on the layer."))
+            self.findings.append(error(*sentences, part=unwritten[0]))
+
+    def _uncallable(self, role: str, message: str) -> None:
+        self.states[part_of(role)] = pb.PART_STATE_SKIPPED
+        if not self.uncallable:
+            fact = say(
+                "We could not run the code for {part}, so this is no verdict on it: {message}",
+                part=part_of(role),
+                message=message[: 2 * _MAX_NAME],
+            )
+            self.findings.append(
+                error(
+                    fact,
+                    say(
+                        'State how it is called, as in backward="back(grad_output, cache)", or give an adapter function.'
+                    ),
+                    part=part_of(role),
+                )
+            )
+        self.uncallable = True
+
+    def _problems(self) -> None:
+        comparison = self.comparison
+        overwrites = any(finding.mistake == "mutates_input" for finding in conduct.side_effects(comparison))
+        for problem in comparison.problems.values():
+            part = part_of(problem.role)
+            if problem.consequence and problem.crashed:
+                if self.states[part] == pb.PART_STATE_PASSED:
+                    self.states[part] = pb.PART_STATE_SKIPPED
+            elif problem.consequence or (
+                overwrites and not problem.mistake and not problem.crashed and part != "output"
+            ):
+                self.states[part] = pb.PART_STATE_FAILED
+            else:
+                self._add(describe(comparison, problem, part))
+
+    def _further(self, part: str, names: list[str], has_output: bool) -> None:
+        if not has_output:
+            self.states[part] = pb.PART_STATE_SKIPPED
+            return
+        for problem in self.comparison.under_stress(names):
+            if problem.mistake or not any(f.part == part and f.severity == pb.SEVERITY_ERROR for f in self.findings):
+                self._add(describe(self.comparison, problem, part))
+
+    def _fresh(self, part: str) -> None:
+        findings = conduct.fresh_layer(self.comparison, part)
+        if findings is None:
+            self.states[part] = pb.PART_STATE_UNWRITTEN
+            self.findings.append(error(say("Not written yet: {parts}.", parts=part), part=part))
+        for finding in findings or ():
+            self._add(finding)
