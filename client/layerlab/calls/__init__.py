@@ -1,0 +1,1 @@
+"""The SDK's calls, one class for each service. `Lab` joins them."""

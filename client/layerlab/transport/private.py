@@ -1,0 +1,70 @@
+"""A server process of one's own. It ends when its standard input closes, as it does however this process ends."""
+
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+
+from layerlab.errors import Error
+
+
+class PrivateServer:
+    def __init__(self, data_dir: Path | None) -> None:
+        self.token = secrets.token_urlsafe(32)
+        self.target = ""
+        self._data_dir = data_dir and str(data_dir.resolve())
+        self._owner = os.getpid()
+        self._lock = threading.Lock()
+        self._start()
+
+    def _start(self) -> None:
+        self._folder = tempfile.mkdtemp(prefix="layerlab-")
+        log = Path(self._folder, "server.log")
+        with log.open("wb") as errors:
+            self._process = subprocess.Popen(
+                # -P: a learner's own numpy.py or random.py in this folder must not be imported.
+                [sys.executable, "-P", "-m", "layerlab_server.private"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                bufsize=0,
+                # Ctrl-C and a notebook's stop button signal the whole group, and are meant for the caller alone.
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )
+        assert self._process.stdin and self._process.stdout
+        orders = {"token": self.token, "folder": self._folder, "data_dir": self._data_dir}
+        self._process.stdin.write(json.dumps(orders).encode() + b"\n")
+        with self._process.stdout as output:
+            self.target = output.readline().decode().strip()
+        if not self.target:
+            self._process.wait()
+            last_words = log.read_text(errors="replace")[-2000:]
+            self.stop()
+            raise Error(f"The private server did not start:\n{last_words}", "SERVER_DID_NOT_START")
+
+    def revive(self) -> bool:
+        """Starts the server again, at a new target, if it has died."""
+        with self._lock:
+            dead = os.getpid() == self._owner and self._process.poll() is not None
+            if dead:
+                self.stop()
+                self._start()
+            return dead
+
+    def stop(self) -> None:
+        """In a forked child this only lets go of the pipe, which would keep the server alive after its owner."""
+        assert self._process.stdin
+        self._process.stdin.close()
+        if os.getpid() == self._owner:
+            try:
+                self._process.wait(10)
+            except subprocess.TimeoutExpired:
+                self._process.kill()
+                self._process.wait()
+            shutil.rmtree(self._folder, ignore_errors=True)

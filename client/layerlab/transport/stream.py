@@ -1,0 +1,91 @@
+"""Long-lived streams, which spare each call gRPC's cost of setting one up."""
+
+import itertools
+import math
+import queue
+import threading
+import time
+from collections.abc import Iterable, Iterator
+
+import grpc
+
+Metadata = tuple[tuple[str, str], ...]
+
+_IDLE_SECONDS = 30.0
+_TICK_SECONDS = 0.1
+
+
+class Stream:
+    """Serves one caller at a time, so a small call never queues behind a large one."""
+
+    def __init__(self, channel: grpc.Channel, metadata: Metadata) -> None:
+        self._outbox: queue.SimpleQueue[Iterable[bytes] | None] = queue.SimpleQueue()
+        requests = itertools.chain.from_iterable(iter(self._outbox.get, None))
+        self._call = channel.stream_stream("/layerlab.v1.ComputeService/Stream")(requests, metadata=metadata)
+        self.send = self._outbox.put
+        self.replies: Iterator[bytes] = self._call
+        self.expiry = math.inf
+        self.closed = False
+
+    def close(self) -> None:
+        self.closed = True
+        self._call.cancel()
+        self._outbox.put(None)
+
+
+class Streams:
+    """A channel's streams. gRPC has no deadline for one message, so a thread closes those that pass their expiry."""
+
+    def __init__(self, channel: grpc.Channel, metadata: Metadata) -> None:
+        self.channel, self._metadata = channel, metadata
+        self._idle: list[Stream] = []
+        self._open: set[Stream] = set()
+        self._lock = threading.Lock()
+        self._watched = False
+
+    def take(self, deadline: float) -> Stream:
+        with self._lock:
+            stream = self._idle.pop() if self._idle else self._new()
+            stream.expiry = deadline
+        return stream
+
+    def give_back(self, stream: Stream) -> None:
+        with self._lock:
+            if stream.closed:
+                self._open.discard(stream)
+            else:
+                stream.expiry = time.monotonic() + _IDLE_SECONDS
+                self._idle.append(stream)
+
+    def close_idle(self) -> None:
+        with self._lock:
+            self._close(self._idle)
+
+    def close(self) -> None:
+        with self._lock:
+            self._close(self._open)
+        self.channel.close()
+
+    def _new(self) -> Stream:
+        stream = Stream(self.channel, self._metadata)
+        self._open.add(stream)
+        if not self._watched:
+            self._watched = True
+            threading.Thread(target=self._watch, name="layerlab-deadlines", daemon=True).start()
+        return stream
+
+    def _close(self, streams: Iterable[Stream]) -> None:
+        for stream in list(streams):
+            stream.close()
+            self._open.remove(stream)
+        self._idle = [stream for stream in self._idle if stream in self._open]
+
+    def _watch(self) -> None:
+        while True:
+            time.sleep(_TICK_SECONDS)
+            with self._lock:
+                now = time.monotonic()
+                self._close(stream for stream in self._open if stream.expiry <= now)
+                if not self._open:
+                    self._watched = False
+                    return

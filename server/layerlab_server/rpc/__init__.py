@@ -1,0 +1,1 @@
+"""Thin servicers, and what stands before them: authentication and limits."""

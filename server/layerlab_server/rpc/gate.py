@@ -1,0 +1,128 @@
+"""What every call passes through: the token, room for its request, and the one place where errors become statuses."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from typing import Any, NoReturn
+
+import grpc
+from google.protobuf import message_factory
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message import DecodeError, Message
+
+from layerlab.transport import wire
+from layerlab_server.errors import Refusal
+from layerlab_server.rpc.budget import Budget
+
+log = logging.getLogger(__name__)
+
+Observer = Callable[[str, str, float], None]  # method, status code, seconds
+
+_SMALL_REQUEST = wire.MIB // 4
+_LARGEST_REQUESTS_AT_ONCE = 3
+_STALLED_SECONDS = 60
+
+
+class Gate:
+    def __init__(self, authenticate: Callable[[Any], None] | None, max_request: int, observer: Observer | None) -> None:
+        self._authenticate, self._max_request, self._observer = authenticate, max_request, observer
+        self._logs_all = log.isEnabledFor(logging.DEBUG)
+        self._intake = Budget(_LARGEST_REQUESTS_AT_ONCE * max_request, max_waiting=1000)
+        # Calls that hold memory while they wait on their caller, and since when.
+        self.stalled: dict[grpc.ServicerContext, float] = {}
+
+    def authenticate(self, context: grpc.ServicerContext) -> None:
+        if self._authenticate:
+            self._authenticate(context.invocation_metadata())
+
+    def unary(self, method: MethodDescriptor, servicer: Callable[[], object]) -> "grpc.RpcMethodHandler[bytes, bytes]":
+        """Mounted as a stream of one request, which is the same on the wire, and lets us refuse before reading it."""
+        request_type = message_factory.GetMessageClass(method.input_type)
+
+        def handle(requests: Iterator[bytes], context: grpc.ServicerContext) -> bytes:
+            started = time.perf_counter()
+            try:
+                with ExitStack() as held:
+                    self.authenticate(context)
+                    request = self._receive(requests, request_type, context, held)
+                    reply: bytes = getattr(servicer(), method.name)(request, context).SerializeToString()
+            except grpc.RpcError:  # the caller has gone
+                raise
+            except Exception as failure:
+                abort(context, self.refused(method.name, failure, started))
+            self.record(method.name, "OK", started)
+            return reply
+
+        return grpc.stream_unary_rpc_method_handler(handle)
+
+    def _receive(
+        self, requests: Iterator[bytes], kind: type[Message], context: grpc.ServicerContext, held: ExitStack
+    ) -> Message:
+        """gRPC tells a message's size only by delivering it. One that is not announced is taken to be the largest."""
+        announced = dict(context.invocation_metadata()).get(wire.REQUEST_BYTES, "")
+        room = int(announced) if announced.isdigit() and len(announced) < 16 else self._max_request
+        if room > self._max_request:
+            raise too_large("The request", room, self._max_request)
+        if room <= _SMALL_REQUEST:
+            payload = next(requests, b"")
+        else:
+            self._intake.take(room)
+            kept, self.stalled[context] = 0, time.monotonic()
+            try:
+                payload = next(requests, b"")
+                kept = min(len(payload), room)
+                held.callback(self._intake.give_back, kept)
+            finally:
+                del self.stalled[context]
+                self._intake.give_back(room - kept)
+        if len(payload) > room:
+            raise Refusal("INVALID_ARGUMENT", "BAD_REQUEST", f"The request is longer than its {wire.REQUEST_BYTES}.")
+        return parse(kind, payload)
+
+    def refused(self, method: str, failure: Exception, started: float) -> Refusal:
+        """Records a failure, and gives what the caller may be told of it."""
+        if isinstance(failure, Refusal):
+            log.info("%s refused: %s %s", method, failure.code, failure.reason)
+            # A copy, since the traceback would keep the request's tensors alive.
+            refusal = Refusal(failure.code, failure.reason, failure.message, failure.retry_after)
+        else:
+            log.error("%s failed", method, exc_info=failure)
+            refusal = Refusal("INTERNAL", "INTERNAL", "The server failed, through no fault of yours. Its log says why.")
+        if refusal.reason == "OVERLOADED":
+            for context, since in self.stalled.copy().items():
+                if time.monotonic() - since > _STALLED_SECONDS:
+                    context.cancel()
+        self.record(method, refusal.code, started)
+        return refusal
+
+    def record(self, method: str, code: str, started: float) -> None:
+        if self._logs_all:
+            log.debug("%s %s %.2f ms", method, code, (time.perf_counter() - started) * 1000)
+        if self._observer:
+            self._observer(method, code, time.perf_counter() - started)
+
+
+def parse(kind: type[Any], payload: bytes) -> Any:
+    try:
+        return kind.FromString(payload)
+    except DecodeError:
+        raise Refusal("INVALID_ARGUMENT", "BAD_REQUEST", f"The request is not a valid {kind.__name__}.") from None
+
+
+def too_large(what: str, size: int, limit: int) -> Refusal:
+    return Refusal(
+        "RESOURCE_EXHAUSTED",
+        "TOO_LARGE",
+        f"{what} would take {size / wire.MIB:,.1f} MiB, and this server allows {limit // wire.MIB:,} MiB. "
+        "Send less at a time.",
+    )
+
+
+def abort(context: grpc.ServicerContext, refusal: Refusal) -> NoReturn:
+    trailers = [(wire.REASON, refusal.reason)]
+    if refusal.retry_after is not None:
+        trailers.append((wire.RETRY_AFTER, f"{refusal.retry_after:g}"))
+    context.set_trailing_metadata(tuple(trailers))
+    # Clients drop trailers over 8 KB, and a byte outside ASCII takes three.
+    context.abort(grpc.StatusCode[refusal.code], refusal.message.encode()[:2400].decode(errors="ignore"))
