@@ -222,7 +222,8 @@ class CourseServiceServicer(object):
 
     def ImportSubmissions(self, request, context):
         """Queues work that was handed in elsewhere. It is never late by the server's clock and meets no attempt limit.
-        It replaces the student's earlier import, and is graded only if its files or the assignment's tasks differ.
+        It replaces the student's earlier import, and is graded only if its files or the assignment's tasks differ,
+        or the grader failed on it before.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -94,7 +94,8 @@ class CourseServiceStub:
         layerlab.v1.course_pb2.ImportSubmissionsResponse,
     ]
     """Queues work that was handed in elsewhere. It is never late by the server's clock and meets no attempt limit.
-    It replaces the student's earlier import, and is graded only if its files or the assignment's tasks differ.
+    It replaces the student's earlier import, and is graded only if its files or the assignment's tasks differ,
+    or the grader failed on it before.
     """
 
     GetGrade: grpc.UnaryUnaryMultiCallable[
@@ -221,7 +222,8 @@ class CourseServiceAsyncStub:
         layerlab.v1.course_pb2.ImportSubmissionsResponse,
     ]
     """Queues work that was handed in elsewhere. It is never late by the server's clock and meets no attempt limit.
-    It replaces the student's earlier import, and is graded only if its files or the assignment's tasks differ.
+    It replaces the student's earlier import, and is graded only if its files or the assignment's tasks differ,
+    or the grader failed on it before.
     """
 
     GetGrade: grpc.aio.UnaryUnaryMultiCallable[
@@ -372,7 +374,8 @@ class CourseServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[layerlab.v1.course_pb2.ImportSubmissionsResponse, collections.abc.Awaitable[layerlab.v1.course_pb2.ImportSubmissionsResponse]]:
         """Queues work that was handed in elsewhere. It is never late by the server's clock and meets no attempt limit.
-        It replaces the student's earlier import, and is graded only if its files or the assignment's tasks differ.
+        It replaces the student's earlier import, and is graded only if its files or the assignment's tasks differ,
+        or the grader failed on it before.
         """
 
     @abc.abstractmethod

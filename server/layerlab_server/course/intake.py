@@ -13,7 +13,7 @@ from layerlab.v1 import course_pb2 as pb
 from layerlab.v1.assignment_pb2 import SourceFile
 from layerlab.v1.gradebook_pb2 import Member
 from layerlab.v1.report_pb2 import Text
-from layerlab_server.course import assignments, inputs, roster
+from layerlab_server.course import assignments, inputs, jobs, roster
 from layerlab_server.course.dispatch import Dispatcher
 from layerlab_server.course.gradebook import Records
 from layerlab_server.course.tables import members, submissions, uploads
@@ -131,7 +131,7 @@ def import_works(
     people = roster.enrol(connection, caller.course_id, students)
     records = Records(connection, assignment, [person.id for person in people.values()])
 
-    reply, new, outdated = pb.ImportSubmissionsResponse(), {}, []
+    reply, new, again = pb.ImportSubmissionsResponse(), {}, []
     for student, (upload, lateness) in zip(students, checked, strict=True):
         member_id = people[student.id].id
         last = next((row for row in reversed(records.submissions[member_id]) if row.imported), None)
@@ -140,11 +140,12 @@ def import_works(
             continue
         if any(getattr(last, name) != value for name, value in lateness.items()):
             connection.execute(submissions.update().where(submissions.c.id == last.id).values(lateness))
-        if last.tasks_revision == assignment.tasks_revision:
+        failed = any(jobs.GRADER_FAILED in mark.flags for mark in records.attempt(last).marks)
+        if last.tasks_revision == assignment.tasks_revision and not failed:
             reply.unchanged.append(student.id)
         elif not last.queued:
-            outdated.append(last.id)
-    dispatcher.add(connection, outdated + _store(connection, assignment.id, new))
+            again.append(last.id)
+    dispatcher.add(connection, again + _store(connection, assignment.id, new))
     return reply
 
 

@@ -13,6 +13,8 @@ from layerlab_server.course.assignments import Published
 from layerlab_server.course.tables import Row, gradings, regrades, submissions, uploads
 from layerlab_server.course.tables import assignments as assignment_table
 
+GRADER_FAILED = "the grader failed; the worker's log has the cause"  # a flag
+
 
 @dataclass(frozen=True)
 class Job:

@@ -87,7 +87,7 @@ class Batches:
                 if self.stopping.wait(0.1):
                     return None
                 log.warning("grading %d failed: %r", job.id, failure)
-        return _given_up(job, f"the grader failed {TRIES} times; the worker's log has the cause")
+        return _given_up(job, jobs.GRADER_FAILED)
 
     def _write(self, action: Callable[[sa.Connection], T]) -> T:
         """Outlasts a database that is restarting or full, so that the job is not blamed for it."""
