@@ -1,31 +1,28 @@
 """`layerlab check`."""
 
-import os
-import shutil
 import sys
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from pathlib import Path
-from traceback import walk_stack
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import layerlab
+from layerlab.cli.terminal import show, watched
 from layerlab.harness.conventions import CONVENTIONS, LAYERS
 
-if TYPE_CHECKING:
-    from layerlab.feedback import Report
-
+_EXAMPLES = {
+    "build": 'as "(inputs, outputs)"',
+    "forward": 'as "run(x, weight, bias)"',
+    "backward": 'as "back(grad_output, cache)"',
+    "returns": 'as "grad_weight, grad_bias, grad_input"',
+}
 _EXIT_CODES = {"right": 0, "wrong": 1, "unwritten": 1, "missing": 2, "unchecked": 2}
-_TICK_SECONDS = 0.1
-_MAX_WIDTH = 100
 
 
 def _convention_options(function: Callable[..., None]) -> Callable[..., None]:
     for key, values in reversed(CONVENTIONS.items()):
-        choices = ", ".join(values) or "as in docs/check.md"
+        choices = ", ".join(values) or _EXAMPLES.get(key, "free text")
         function = click.option(f"--{key}", metavar="VALUE", help=f"State a convention: {choices}.")(function)
     return function
 
@@ -39,7 +36,9 @@ def _convention_options(function: Callable[..., None]) -> Callable[..., None]:
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 @click.option("--entry", default="", metavar="NAME", help="The class or function to check.")
 @click.option(
-    "--adapter", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A file that defines one."
+    "--adapter",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A file whose function `adapter` calls the code.",
 )
 @click.option("--also", multiple=True, metavar="PART", help="Add a part: vector, xavier or param_count.")
 @click.option("--slope", type=float, help="A leaky ReLU's slope below zero.  [default: 0.01]")
@@ -71,50 +70,10 @@ def command(
     code = [Program(program, timeout=timeout)] if program else files
     given = {key: value for key, value in options.items() if value is not None}
 
-    output = sys.stdout  # the harness swaps it for as long as the learner's code runs
     with layerlab.connect(address) as lab:
-        report, stuck = _watched(lambda: lab.check(*code, **given), timeout)
+        report = watched(lambda: lab.check(*code, **given), timeout, as_json=as_json)
     if as_json:
-        text = report.json()
+        click.echo(report.json())
     else:
-        width = min(shutil.get_terminal_size().columns, _MAX_WIDTH) if output.isatty() else None
-        text = report.text(colour=not os.environ.get("NO_COLOR"), encoding=output.encoding, width=width)
-    click.echo(text, output)
-    if stuck:
-        os._exit(_EXIT_CODES[report.outcome])  # nothing else ends a thread
+        show(report)
     sys.exit(_EXIT_CODES[report.outcome])
-
-
-def _watched(check: "Callable[[], Report]", limit: float) -> "tuple[Report, bool]":
-    """Runs the check in a thread, and gives up on it once it has spent `limit` seconds in the learner's code."""
-    from layerlab.feedback import Report
-    from layerlab.harness.source import frames_at, is_own
-    from layerlab.harness.wording import error, say
-    from layerlab.v1 import report_pb2 as pb
-
-    result: Future[Report] = Future()
-
-    def work() -> None:
-        try:
-            result.set_result(check())
-        except BaseException as failure:
-            result.set_exception(failure)
-
-    thread = threading.Thread(target=work, daemon=True)
-    thread.start()
-    spent, stack = 0.0, []
-    while spent < limit:
-        thread.join(_TICK_SECONDS)
-        if result.done():
-            return result.result(), False
-        innermost = sys._current_frames().get(thread.ident or 0)
-        stack = list(walk_stack(innermost)) if innermost else []
-        importing = any("importlib" in frame.f_code.co_filename for frame, _ in stack)  # PyTorch takes its time
-        if not importing and any(is_own(frame) for frame, _ in stack):
-            spent += _TICK_SECONDS
-    finding = error(
-        say("The code was still running after {seconds} seconds, so the check was stopped.", seconds=f"{limit:g}"),
-        say("Look for a loop that never ends, or a call that waits. This is where it was:"),
-        frames=frames_at(reversed(stack)),
-    )
-    return Report(pb.Report(outcome=pb.OUTCOME_WRONG, findings=[finding])), True

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC
 
+from layerlab import times
 from layerlab.feedback.language import translate
 from layerlab.harness.wording import say
 from layerlab.v1 import assignment_pb2 as pb
@@ -52,8 +52,7 @@ def _standing(result: Result) -> Iterator[Text]:
     if result.penalty:
         yield say("The work was late, which cost {percent}% of the total.", percent=_number(100 * result.penalty))
     if result.shown > gradebook.FEEDBACK_FULL and result.HasField("full_feedback_time"):
-        time = result.full_feedback_time.ToDatetime(UTC).astimezone()
-        yield say("The full feedback is held back until {time}.", time=f"{time:%Y-%m-%d %H:%M %z}")
+        yield say("The full feedback is held back until {time}.", time=times.shown(result.full_feedback_time))
     elif result.shown > gradebook.FEEDBACK_FULL:
         yield say("Your instructor is holding back the full feedback.")
 
