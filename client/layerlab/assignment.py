@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from layerlab.errors import Error
-from layerlab.harness.conventions import CONVENTIONS, LAYERS
+from layerlab.harness.conventions import ALSO, CONVENTIONS, LAYERS
 from layerlab.times import moment, zone_named
 from layerlab.v1.assignment_pb2 import Task
 from layerlab.v1.check_pb2 import Exercise
@@ -168,7 +168,7 @@ def _task(entries: object, folder: Path) -> Task:
             if key in table.entries
         },
         adapter=table.get("adapter", lambda value: _adapter(value, folder)) or "",
-        also=table.get("also", _names),
+        also=table.get("also", lambda value: [_choice(part, ALSO) for part in _names(value)]),
         slope=table.get("slope", _number),
         stack=table.get("stack", lambda value: [_step(item) for item in _names(value)]),
         for_marks=True,

@@ -8,7 +8,7 @@ from layerlab.feedback import Report, marks_html, marks_text
 from layerlab.harness.wording import say
 from layerlab.times import shown
 from layerlab.v1 import gradebook_pb2 as pb
-from layerlab.v1.assignment_pb2 import Mark
+from layerlab.v1.assignment_pb2 import MARK_STATUS_GRADED, MARK_STATUS_NEEDS_REVIEW, Mark
 from layerlab.v1.report_pb2 import Text
 
 
@@ -44,8 +44,13 @@ class Scorecard:
         result = pb.Result(
             marks=marks, subtotal=sum(mark.score for mark in marks), max_score=sum(mark.max_score for mark in marks)
         )
-        if all(mark.HasField("score") for mark in marks):
+        statuses = {mark.status for mark in marks}
+        if statuses == {MARK_STATUS_GRADED}:
             result.status, result.score = pb.GRADE_STATUS_FINAL, result.subtotal
+        elif MARK_STATUS_NEEDS_REVIEW in statuses:
+            result.status = pb.GRADE_STATUS_NEEDS_REVIEW
+        else:
+            result.status = pb.GRADE_STATUS_INCOMPLETE if MARK_STATUS_GRADED in statuses else pb.GRADE_STATUS_MISSING
         return cls(result, [say("This was practice: nothing was handed in, and no attempt was used.")])
 
     @property
@@ -88,8 +93,8 @@ class Scorecard:
 
 
 def status_of(result: pb.Result) -> str:
-    if result.status in (pb.GRADE_STATUS_UNSPECIFIED, pb.GRADE_STATUS_FINAL):
-        return "graded" if result.HasField("score") else "incomplete"
+    if result.status == pb.GRADE_STATUS_FINAL:
+        return "graded"
     return pb.GradeStatus.Name(result.status).removeprefix("GRADE_STATUS_").lower().replace("_", " ")
 
 

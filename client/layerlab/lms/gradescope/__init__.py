@@ -1,0 +1,1 @@
+"""Gradescope: `archive` builds the autograder's zip, and `results` runs inside it."""

@@ -1,0 +1,1 @@
+"""What `layerlab new` writes: an assignment file and a starter notebook."""
