@@ -11,10 +11,11 @@ from layerlab.harness.records import MAX_READINGS, Case
 from layerlab.harness.wording import error, say
 from layerlab.v1 import report_pb2 as reports
 from layerlab.v1.assignment_pb2 import Mark, Task
+from layerlab.v1.check_pb2 import Exercise
 from layerlab_server import judge
 from layerlab_server.course import marks
 from layerlab_server.worker import replies, stops
-from layerlab_server.worker.sandbox import guest
+from layerlab_server.worker.sandbox import guest, rehearsal
 from layerlab_server.worker.sandbox.process import Cause, Sandbox, Sandboxes, Stopped
 
 log = logging.getLogger(__name__)
@@ -28,6 +29,10 @@ class Examiner:
     def __init__(self, sandboxes: Sandboxes) -> None:
         self._sandboxes = sandboxes
         self._has_stats = False
+        samples = [Exercise(layer=layer, for_marks=True) for layer in rehearsal.LAYERS]
+        sandboxes.prepare(
+            partial(rehearsal.run, [(sample.SerializeToString(), judge.draw(sample, 0)) for sample in samples])
+        )
 
     def answer(self, tasks: Sequence[bytes], files: dict[str, bytes], seed: int) -> list[bytes]:
         if not self._has_stats and any(_STATS.search(content) for content in files.values()):
@@ -106,10 +111,12 @@ class _Sitting:
         except ValueError:
             raise Stopped(Cause.MALFORMED) from None
         try:
-            return marks.assess(task, cases, attempt)
+            mark = marks.assess(task, cases, attempt)
         except Exception as fault:
             log.exception("The judge failed on task %s", task.id)
             return marks.needs_review(task, error(say("The grader failed on this code: {fault}", fault=repr(fault))))
+        stops.explain_memory(mark, attempt, self._sandboxes.limits)
+        return mark
 
 
 def _beyond_doubt(mark: Mark) -> bool:

@@ -60,20 +60,21 @@ class Grader:
             for launcher in self._launchers:
                 launcher.communicate()  # closes its input, which is its signal to end
             self._launchers.clear()
-        for _slot in range(self._idle.qsize()):
-            examiner = self._idle.get()
-            examiner.close()
-            self._idle.put(examiner)
 
     def grade(self, tasks: Sequence[Task], files: Sequence[SourceFile], seed: int) -> list[Mark]:
         """A mark for each task, in order. Blocks until a slot is free; call it from several threads."""
+        job = [task.SerializeToString() for task in tasks], {file.path: file.content for file in files}, seed
+        try:
+            return self._examine(job)
+        except GradingFailed:  # perhaps of a death that came before this job
+            return self._examine(job)
+
+    def _examine(self, job: object) -> list[Mark]:
         if not self._open:
             raise GradingFailed("the grader is not running")
-        job = [task.SerializeToString() for task in tasks], {file.path: file.content for file in files}, seed
         examiner = self._idle.get()
         try:
-            if examiner.closed or examiner.poll():  # an idle one has nothing to say, unless it has died
-                examiner.close()
+            if examiner.closed:
                 [examiner] = self._launch(1)
             examiner.send(job)
             return [Mark.FromString(mark) for mark in examiner.recv()]

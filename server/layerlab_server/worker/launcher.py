@@ -12,9 +12,10 @@ import pickle
 import signal
 import socket
 import sys
+import threading
 import traceback
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from multiprocessing.connection import Connection
 
@@ -43,12 +44,17 @@ def main() -> None:
             link = links.pop()
             examiners.append(_fork(partial(_run_slot, link, walls), shedding=links))
             os.close(link)
-        sys.stdin.buffer.read()  # until the Grader closes it, or dies
-        for examiner in examiners:
-            os.kill(examiner, signal.SIGTERM)
-        for examiner in examiners:
-            os.waitpid(examiner, 0)
+        threading.Thread(target=_stop_with_the_grader, args=[examiners], daemon=True).start()
+        while examiners:
+            examiners.remove(os.wait()[0])
     os._exit(0)  # taking NumPy and SciPy apart would only keep the Grader waiting
+
+
+def _stop_with_the_grader(examiners: list[int]) -> None:
+    os.read(sys.stdin.fileno(), 1)  # until the Grader closes it, or dies
+    for examiner in list(examiners):
+        with suppress(ProcessLookupError):
+            os.kill(examiner, signal.SIGTERM)
 
 
 def _run_slot(link: int, walls: Confinement) -> None:

@@ -69,7 +69,7 @@ def _bound_frames(frames: MutableSequence[Frame]) -> None:
         _bound(frame, file=MAX_NAME, function=MAX_NAME, code=MAX_NAME)
 
 
-def _bound(message: Message, **lengths: int) -> None:
+def _bound(message: Message, /, **lengths: int) -> None:
     for field, length in lengths.items():
         setattr(message, field, _cut(getattr(message, field), length))
 

@@ -1,7 +1,9 @@
 """The mark, and the words, for an exercise that gave no reply."""
 
-from layerlab.harness.wording import error, say
+from layerlab.harness.records import Attempt
+from layerlab.harness.wording import error, note, say
 from layerlab.v1.assignment_pb2 import Mark, Task
+from layerlab.v1.report_pb2 import OUTCOME_WRONG, Text
 from layerlab_server.course import marks
 from layerlab_server.worker.sandbox.limits import Limits
 from layerlab_server.worker.sandbox.process import Cause
@@ -19,6 +21,8 @@ def mark(task: Task, cause: Cause, limits: Limits) -> Mark:
                 "The code was still waiting after {seconds} seconds, on both tries. Look for a sleep or a lock.",
                 seconds=f"{limits.wall_seconds:g}",
             )
+        case Cause.MEMORY:
+            why = _memory(limits)
         case Cause.OUTPUT:
             why = say("The code gave back far more data than this exercise needs, so it was stopped.")
         case Cause.MALFORMED:
@@ -35,6 +39,19 @@ def mark(task: Task, cause: Cause, limits: Limits) -> Mark:
     if cause is Cause.MALFORMED:
         result.flags.append("tampered with the grader's reply")
     return result
+
+
+def explain_memory(mark: Mark, attempt: Attempt, limits: Limits) -> None:
+    """A MemoryError is reported like any crash, which leaves out that there is a limit."""
+    observations = (seen for reading in attempt.readings for seen in reading.observations.values())
+    if mark.report.outcome == OUTCOME_WRONG and any(
+        fault.kind.endswith("MemoryError") for seen in observations for fault in seen.faults.values()
+    ):
+        mark.report.findings.append(note(_memory(limits)))
+
+
+def _memory(limits: Limits) -> Text:
+    return say("The code asked for more than the {size} MB of memory that it may use.", size=limits.memory_megabytes)
 
 
 def unreadable(task: Task) -> Mark:

@@ -19,6 +19,7 @@ from layerlab_server.worker.sandbox.confinement import Confinement
 
 FORK, END, STATUS, PREPARE = b"f", b"e", b"s", b"p"
 READY, FAILED = b"+", b"-"
+OUT_OF_MEMORY = 112  # an exit status
 
 
 class ForkServer:
@@ -52,7 +53,7 @@ class ForkServer:
         elif verb == STATUS:  # the process stays unreaped until END, so that its id cannot pass to another
             ended = os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
             assert ended is not None
-            self._control.send(b"%d" % (0 if ended.si_code == os.CLD_EXITED else ended.si_status))
+            self._control.send(b"%d" % (ended.si_status if ended.si_code == os.CLD_EXITED else -ended.si_status))
         elif verb == PREPARE:
             with os.fdopen(descriptors[0], "rb") as stream:
                 work: Callable[[], object] = pickle.load(stream)
@@ -84,5 +85,7 @@ class ForkServer:
             else:
                 channel.send(os.getpid(), READY)
                 channel.answer_calls()
+        except MemoryError:
+            os._exit(OUT_OF_MEMORY)
         finally:
             os._exit(0)

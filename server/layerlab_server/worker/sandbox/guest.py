@@ -44,6 +44,8 @@ def attempt(exercise: bytes, cases: Sequence[Case], seed: int) -> bytes:
     reply = pb.Attempt()
     try:
         run.attempt(_scope, pb.Exercise.FromString(exercise), list(cases)).write(reply)
+    except MemoryError:
+        raise
     except Exception as fault:  # the harness reports a learner's faults, so this one is ours
         reply.Clear()
         Attempt(remarks=[error(say("The grader failed on this code: {fault}", fault=repr(fault)))]).write(reply)

@@ -18,6 +18,7 @@ from layerlab_server.worker.sandbox.limits import Limits
 class Cause(enum.Enum):
     CPU = enum.auto()
     WALL_CLOCK = enum.auto()
+    MEMORY = enum.auto()
     OUTPUT = enum.auto()
     MALFORMED = enum.auto()
     EXITED = enum.auto()
@@ -138,6 +139,8 @@ class Sandbox:
         self._control.send(forkserver.STATUS + b"%d" % self.pid)
         if not (status := self._control.recv(16)):
             raise ConnectionError("the fork server has ended")
-        if int(status) in (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGXCPU):
+        if -int(status) in (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGXCPU):
             return Cause.KILLED
-        return Cause.CRASHED if int(status) else Cause.EXITED
+        if int(status) == forkserver.OUT_OF_MEMORY:
+            return Cause.MEMORY
+        return Cause.CRASHED if int(status) < 0 else Cause.EXITED
