@@ -155,6 +155,8 @@ MESSES: dict[str, Callable[[str, list[Cell], random.Random], dict[str, bytes]]] 
     "truncated": lambda s, cells, _: {f"{s}.ipynb": _notebook(cells)[:1500]},
     "clutter": lambda s, cells, rng: {
         f"{s}/hw1.ipynb": _notebook(cells),
+        f"{s}/notes.txt": b"At first I wrote\n\ndef sigmoid(x):\n    return x\n\nbut that's wrong.",
+        f"{s}/hw1.ipynb~": _DRAFT,
         f"{s}/__MACOSX/._hw1.ipynb": rng.randbytes(200),
         f"{s}/.ipynb_checkpoints/hw1-checkpoint.ipynb": _DRAFT,
     },

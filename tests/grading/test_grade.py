@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from benchmarks.classroom import MESSES, write_class, zipped
 
+from course.campus import Campus
 from grading.running import grade, misgraded, needs_sandbox, rows
 
 pytestmark = needs_sandbox
@@ -114,3 +115,18 @@ def test_files_that_are_not_ours_are_never_replaced(tmp_path):
     (tmp_path / ".layerlab").mkdir()
     assert "Use a copy" in grade(*arguments, "--marks", tmp_path / "grades.csv", code=2).stderr
     assert (tmp_path / "grades.csv").read_text() == "student,total override\n"
+
+
+def test_a_remote_server_grades_but_a_live_assignment_is_left_alone(tmp_path):
+    with Campus(tmp_path) as campus:
+        campus.serve()
+        teacher = campus.new_course()
+        [student] = teacher.enrol("ada")
+        env = os.environ | {"LAYERLAB_ADDRESS": f"127.0.0.1:{campus.port}", "LAYERLAB_TOKEN": teacher.token}
+        arguments = SAMPLE / "hw1.toml", SAMPLE / "submissions", tmp_path / "out"
+        grade(*arguments, env=env)
+        assert scores(tmp_path / "out")["bo_vector"] == "8.65"
+        assert teacher.result("bo_vector").score == pytest.approx(8.65)
+
+        student.submit(RIGHT)
+        assert "Students have submitted" in grade(*arguments, env=env, code=2).stderr

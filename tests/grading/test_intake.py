@@ -1,3 +1,4 @@
+import gzip
 import io
 import os
 import tarfile
@@ -125,6 +126,19 @@ def test_a_blackboard_download_gives_the_last_attempt_with_code(intake):
     assert "Of 3 attempts" in translate(handin.remarks[0])
 
 
+def test_blackboard_without_receipts_keeps_logins_apart(intake):
+    files = {f"HW_1_{login}_attempt_2027-02-11-21-04-09_hw1.py": CODE for login in ("a_smith", "b_smith")}
+    assert list(paths(intake(files))) == ["a_smith", "b_smith"]
+
+
+@pytest.mark.parametrize("pack", [lambda files: {"all.zip": zipped(files)}, lambda f: {f"all/{p}": f[p] for p in f}])
+def test_a_class_is_found_in_its_wrapping_though_a_file_lies_beside_it(tmp_path, pack):
+    (tmp_path / "a.zip").write_bytes(zipped(pack({"ada.py": CODE, "bo/hw.py": CODE}) | {"notes.txt": b"Week 1"}))
+    with ExitStack() as closing:
+        found = read_class(tmp_path / "a.zip", closing)
+        assert (list(paths(found)), found.ignored) == (["ada", "bo"], ["notes.txt"])
+
+
 def test_a_stated_layout_is_not_second_guessed(intake):
     files = {"hw1_2027_1001_ada.py": CODE, "hw1_2027_1002_bo.py": CODE}
     assert list(paths(intake(files, layout="plain"))) == ["hw1_2027_1001_ada", "hw1_2027_1002_bo"]
@@ -173,6 +187,7 @@ def bzip2():
         ("a.zip", zipped({"/a.py": CODE}), "leads out of its folder"),
         ("a.zip", zipped({"a.py": b"#" * 20_000}), "unpacks past the limit"),
         ("a.zip", zipped(dict.fromkeys("abcdefghijkl", b"")), "unpacks past the limit"),
+        ("a.tgz", gzip.compress(bytes(20_000)), "unpacks past the limit"),
         ("a.zip", nested(4), "nest 4 deep"),
         ("a.zip", zipped({"a.py": CODE})[:50], "could not be read"),
         ("a.zip", bzip2(), "Deflate"),

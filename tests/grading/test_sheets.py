@@ -56,7 +56,7 @@ def test_canvas_is_filled_in_and_every_doubt_is_listed(sheet):
         "Marks replaced in the Canvas sheet": ["Okafor, Mira (48213): was 9.00, now 7.75"],
         "Left alone in the Canvas sheet": ["Lindqvist, Tove (48290): excused", "Muñoz, Rubén (48377): needs review"],
         "In the Canvas sheet, but no work was found": ["Tensor, Ada (48401)"],
-        "Graded, but not found in the Canvas sheet": ["chenbo (99999)"],
+        "Not found in the Canvas sheet": ["chenbo (99999)"],
     }
 
 

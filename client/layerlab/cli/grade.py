@@ -1,9 +1,9 @@
 """`layerlab grade`: from the LMS's download to the LMS's upload."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, tzinfo
 from pathlib import Path
 
@@ -32,6 +32,15 @@ def _zone(context: click.Context, parameter: click.Parameter, name: str | None) 
         return zone_named(name) if name else None
     except ValueError as fault:
         raise click.BadParameter(str(fault)) from None
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        click.echo("Stopped. What is graded is saved: run the same command to carry on.", err=True)
+        sys.exit(130)
 
 
 @click.command()
@@ -76,8 +85,8 @@ def command(
     from layerlab.lms.systems import read_sheet
 
     assignment = assignment_file.load(assignment_path)
-    # A due time in UTC says nothing of the clock on campus.
-    zone = timezone or next((z for z in [assignment_file.zone(assignment_path)] if z != UTC), None)
+    due_zone = assignment_file.zone(assignment_path)
+    zone = timezone or (None if due_zone == UTC else due_zone)  # UTC says nothing of the clock on campus
     sheet = read_sheet(sheet_path, assignment, column, scale) if sheet_path else None
     if source.resolve() == out.resolve():
         raise click.UsageError("--out must not be the folder of submissions itself.")
@@ -86,7 +95,7 @@ def command(
     for path in (source, *given):
         results.keep_safe(path)
 
-    with ExitStack() as closing, ThreadPoolExecutor(1) as background:
+    with _interruptible(), ExitStack() as closing, ThreadPoolExecutor(1) as background:
 
         def start() -> layerlab.Lab:
             lab = closing.enter_context(layerlab.connect(address, data_dir=None if address else results.state))
@@ -107,14 +116,10 @@ def command(
         works = (prepared(handin, assignment, zone) for handin in intake.handins)
         grades = graded(course, assignment.id, works, scores)
         reused = 0
-        try:
-            with click.progressbar(grades, len(intake.handins), "Grading", show_pos=True, file=sys.stderr) as bar:
-                for grade, sent in bar:
-                    results.add(grade, [*sent.remarks, *sent.problems], bool(sent.handin.late), sent.handin.student)
-                    reused += sent.reused
-        except KeyboardInterrupt:
-            click.echo("Stopped. What is graded is saved: run the same command to carry on.", err=True)
-            sys.exit(130)
+        with click.progressbar(grades, len(intake.handins), "Grading", show_pos=True, file=sys.stderr) as bar:
+            for grade, sent in bar:
+                results.add(grade, [*sent.remarks, *sent.problems], bool(sent.handin.late), sent.handin.student)
+                reused += sent.reused
         summary = results.finish()
     if reused:
         click.echo(f"Reused {reused:,} result{'s' * (reused > 1)} from an earlier run.")

@@ -1,8 +1,8 @@
 """Folders and archives as lists of files. Nothing is ever unpacked to a path that an archive chose."""
 
+import gzip
 import os
 import re
-import shutil
 import tarfile
 import tempfile
 import unicodedata
@@ -88,9 +88,14 @@ def in_archive(archive: Entry, limits: Limits, closing: ExitStack) -> list[Entry
     """The entries can be read until `closing` is closed. Raises Refused."""
     try:
         file = closing.enter_context(archive.open())
-        if isinstance(file, zipfile.ZipExtFile | tarfile.ExFileObject):  # seeking in these unpacks them afresh
+        if archive.path.lower().endswith("gz"):
+            file = cast("IO[bytes]", gzip.GzipFile(fileobj=file))
+        if isinstance(file, gzip.GzipFile | zipfile.ZipExtFile):  # each seek in these would unpack them afresh
             copy = closing.enter_context(tempfile.SpooledTemporaryFile(8 << 20))  # noqa: SIM115
-            shutil.copyfileobj(file, copy)
+            while chunk := file.read(1 << 20):
+                copy.write(chunk)
+                if copy.tell() > limits.size:
+                    raise Refused(too_large(archive, limits))
             copy.seek(0)
             file = copy
         members = _in_zip if archive.path.lower().endswith(".zip") else _in_tar
@@ -156,7 +161,7 @@ def _in_zip(file: IO[bytes], closing: ExitStack) -> Iterator[Entry]:
 
 
 def _in_tar(file: IO[bytes], closing: ExitStack) -> Iterator[Entry]:
-    archive = closing.enter_context(tarfile.open(fileobj=file, encoding="utf-8", errors="replace"))  # noqa: SIM115
+    archive = closing.enter_context(tarfile.TarFile(fileobj=file, encoding="utf-8", errors="replace"))
     for member in archive:
         opened = cast("Callable[[], IO[bytes]]", partial(archive.extractfile, member))
         yield Entry(unicodedata.normalize("NFC", member.name) + ("" if member.isfile() else "/"), member.size, opened)

@@ -1,7 +1,7 @@
 """A folder or a download, divided among its students."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from layerlab.grading.archives import Entry, Limits, Refused
 from layerlab.grading.work import MAX_NESTING, Work, collect, may_hold_code
 from layerlab.harness.wording import say
 from layerlab.lms import blackboard, canvas
-from layerlab.lms.people import Directory, Person
+from layerlab.lms.people import Directory, Person, some
 from layerlab.lms.sheet import Sheet
 from layerlab.lms.systems import LAYOUTS
 from layerlab.lms.upload import Upload
@@ -90,7 +90,7 @@ def read_class(
     ignored = []
     for entry in entries:
         upload = LAYOUTS[layout](entry.path)
-        if upload and (layout != "plain" or "/" in entry.path or may_hold_code(entry)):
+        if upload and (layout != "plain" or _may_be_work(entry)):
             student = Person(upload.student.removeprefix(prefix)).id or Person(upload.student).id or "unnamed"
             uploads[student].append((upload, entry))
         elif not entry.path.endswith("/"):
@@ -101,7 +101,10 @@ def read_class(
             "or be a download from Canvas, Moodle or Blackboard.",
             reason="EMPTY_CLASS",
         )
-    handins = [_handin(student, uploads.pop(student), layout) for student in sorted(uploads)]
+    title = blackboard.title(list(uploads)) if layout == "blackboard" else ""
+    handins = [_handin(student.removeprefix(title), uploads.pop(student), layout) for student in sorted(uploads)]
+    if twice := [student for student, count in Counter(handin.student.id for handin in handins).items() if count > 1]:
+        raise Error(f"{path} has work for several assignments from {some(twice)}. Grade one.", reason="MIXED_CLASS")
     return Intake(handins, ignored)
 
 
@@ -115,22 +118,29 @@ def _entries(path: Path, closing: ExitStack, skip: set[str]) -> list[Entry]:
     else:
         entries = list(archives.in_folder(path, skip, follow_links=True))
     for _ in range(MAX_NESTING):
-        tops = {entry.path.partition("/")[0] for entry in entries}
+        tops = set()
+        for entry in entries:
+            if len(tops) < 2 and _may_be_work(entry):
+                tops.add(entry.path.partition("/")[0])
         if len(tops) != 1 or _layout(entries) != "plain":
             break
-        if len(entries) == 1 and archives.is_archive(entries[0].path):
-            try:
-                inner = archives.in_archive(entries[0], CLASS, closing)
-            except Refused:
-                break
-        else:
-            inner = [entry.at(rest) for entry in entries if (rest := entry.path.partition("/")[2])]
+        inner = [entry.at(rest) for entry in entries if (rest := entry.path.partition("/")[2])]
+        beside = [entry for entry in entries if entry.path.partition("/")[0] not in tops]
+        archive = next((entry for entry in entries if entry.path in tops and archives.is_archive(entry.path)), None)
+        try:
+            inner = archives.in_archive(archive, CLASS, closing) if archive else inner
+        except Refused:
+            break
         # Zipping a folder wraps it. Otherwise a lone folder is a class of one, unless an LMS named its files.
         wrapped = packed and (tops == {path.stem} or len({entry.path.partition("/")[0] for entry in inner}) > 1)
         if not inner or not (wrapped or _layout(inner) != "plain"):
             break
-        entries, packed = inner, len(inner) == 1
+        entries, packed = inner + beside, bool(archive) or len(inner) == 1
     return entries
+
+
+def _may_be_work(entry: Entry) -> bool:
+    return "/" in entry.path or may_hold_code(entry)
 
 
 def _layout(entries: list[Entry]) -> str:
@@ -166,7 +176,7 @@ def _last_attempt(who: str, uploads: list[tuple[Upload, Entry]]) -> Handin:
     except archives.DAMAGE:
         receipt = ""
     names = blackboard.original_names(receipt)
-    handin = Handin(Person(*blackboard.student(who, receipt)), time=time)
+    handin = Handin(blackboard.student(receipt) or Person(who), time=time)
     handin.entries = [entry.at(names.get(entry.path, upload.path)) for upload, entry in attempt if not upload.receipt]
     if len(times) > 1:
         handin.remarks = (say("Of {count} attempts, the one of {time} was graded.", count=len(times), time=time),)

@@ -54,7 +54,9 @@ def collect(entries: Iterable[Entry]) -> Work:
     others: list[str] = []
     copies = itertools.count(1)
     with ExitStack() as closing:
-        for entry in _Unpacker(closing, work.problems).files(entries):
+        unpacked = _Unpacker(closing, work.problems).files(entries)
+        # Of two files that define a layer the later is graded, and that must not be `notes.txt` or `hw1.py~`.
+        for entry in sorted(unpacked, key=lambda entry: entry.path.lower().endswith((".py", ".ipynb"))):
             try:
                 found = _code(entry)
             except Refused as refusal:
@@ -105,7 +107,7 @@ class _Unpacker:
                 except Refused as refusal:
                     self._problems.append(refusal.why)
             elif not entry.path.endswith("/"):
-                yield entry
+                yield entry.at(entry.path[-500:])
 
     def _inside(self, archive: Entry, depth: int) -> list[Entry]:
         if depth >= MAX_NESTING:
@@ -149,7 +151,7 @@ def _code(entry: Entry) -> tuple[str, bytes] | None:
         suffix = ".ipynb"
     elif not content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") and _DEFINITION.search(content, 0, 32 << 10):
         suffix = ".py"
-    parts = one_line(re.sub(r"(?i)(\.(py|ipynb|txt|json))+$", "", entry.path))[-500:] + suffix
+    parts = one_line(re.sub(r"(?i)(\.(py|ipynb|txt|json))+$", "", entry.path)) + suffix
     path = "/".join(part for part in parts.split("/") if part.strip(". "))
     return path, without_outputs(content) if suffix == ".ipynb" else content
 

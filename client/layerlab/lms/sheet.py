@@ -80,7 +80,7 @@ class Sheet:
             f"Marks replaced in the {self.system} sheet": replaced,
             f"Left alone in the {self.system} sheet": left,
             f"In the {self.system} sheet, but no work was found": absent,
-            f"Graded, but not found in the {self.system} sheet": strangers,
+            f"Not found in the {self.system} sheet": strangers,
         }
         return self._bytes(), {heading: names for heading, names in lists.items() if names}
 
