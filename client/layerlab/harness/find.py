@@ -100,7 +100,7 @@ def _unnamed(definitions: Sequence[Definition]) -> list[Entry]:
     classes.sort(key=lambda d: not any(stage(member) in ("forward", "backward") for member in d.members))
     functions = [d for d in free if d.kind == "function" and (_is_step(d.name) or stage(d.name) == "init")]
     functions.sort(key=lambda d: (stage(d.name) != "forward", stage(d.name) == "init"))
-    values = [d for d in free if d.kind == "value" and not classes and not functions]
+    values = [d for d in free if d.kind == "value" and ("activ" in d.name.lower() or not classes + functions)]
     return [
         Entry(e.definition, e.members, e.loose, True)
         for d in classes + functions + values

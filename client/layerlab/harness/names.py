@@ -32,13 +32,14 @@ _LAYERS = _patterns(
     relu=r"re lu|rectif\w*? linear|rectif",
     step=r"<step>|heaviside|threshold|阶跃",
     linear=r"linear|dense|affine|full?y? conn|<fc(>|layer)|inner product|线性|全连接",
-    network=r"network|<mlp|net>|<nn>|sequential|<model|perceptron|<chain>|<stack>|two layer|multi layer|网络",
+    network=r"network|<mlp|net>|<nn>|sequential|<model|perceptron|<chain>|<stack>|<ffn|feed forward$|two layer|multi layer|网络",
 )
 
 _STAGES = _patterns(
     ignored=r"test|check|plot|<draw|<show|visual|print|<demo|<main>|numeric|finite|<save|<load|download|<write|submit"
     r"|<fit>|<train$|accuracy|<get (param|weight|grad)|^(param(eter)?s|grads|named_\w+|eval|summary)$",
     clear=r"(zero|clear|reset|clean|flush)\w*grad|grad\w*(zero|clear|reset)|^(zero|clear|reset)$",
+    add=r"^(add|append|push)(_layer|_module)?$",
     count=r"(count|num|<n>|total)\w*param|param\w*(count|num)",
     init=r"<init|<build|<set up|<create|<make>|<new>|reset param|set input|<compile|<connect>|allocate|初始",
     update=r"<update(?!_(grad_input|output)$)|^(sgd_|gradient_)?step$|apply grad|<sgd|optimi[sz]e|<learn>|descen|adjust|更新",
@@ -71,6 +72,11 @@ _ROLES = _patterns(
     training=r"train|requires grad",
     flag=r"<(use|has|with|add|is|include|fit|no|init|scale|std)>",
     name=r"^(name|kind|type|mode|which|func|fn|act\w*|nonlin\w*|hidden_act\w*)$",
+    activations=r"^(activations|acts|act\w*(fns|funcs|functions|list|names))$",
+    last_activation=r"(out|final|last)\w*act",
+    activation=r"^(hidden_)?(act|nonlin|non_lin|transfer|phi$|f$|fn$|func$)",
+    modules=r"^(layers|modules|layer_list|list_of_layers|blocks|steps)$",
+    class_count=r"(num|<n>)\w*class|^(classes|k)$",
     optimizer=r"optim|^opt$",
     rng=r"<rng|generator|random|^(gen|key|rs)$",
     seed=r"seed|^(id|index|idx)$",
@@ -80,6 +86,7 @@ _ROLES = _patterns(
     batch=r"batch|samples|examples|^m$",
     input_shape=r"in\w*shape|^shape$",
     sizes=r"sizes|dims|layer|arch|struct|topolog|widths|^shape$",
+    hidden_sizes=r"hid\w*(s$|list)",
     hidden=r"hid|<(h|nh)>|middle",
     inputs=r"<(n?in|ni|nx|inp|inputs?|indim|from|prev|x|src)>|^(n_)?features$|输入",
     outputs=r"<(n?out|no|ny|outputs?|outdim|to|next|y|units?|neurons?|nodes|class\w*|dst)>|输出",

@@ -46,6 +46,7 @@ class Reading:
     entry: str = ""
     file: str = ""
     guessed: bool = False
+    uses: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -61,6 +62,7 @@ class Attempt:
             message = into.readings.add(
                 entry=reading.entry, file=reading.file, conventions=reading.conventions, guessed=reading.guessed
             )
+            message.uses.extend(reading.uses)
             for name, observation in reading.observations.items():
                 seen = message.observations[name]
                 _write(observation.results, seen.results)
@@ -79,6 +81,7 @@ class Attempt:
                 reading.entry,
                 reading.file,
                 reading.guessed,
+                list(reading.uses),
             )
             for reading in message.readings
         ]

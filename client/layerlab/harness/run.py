@@ -6,23 +6,24 @@ import random
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from layerlab.harness import adapter as adapters
-from layerlab.harness.calling.arguments import Call
-from layerlab.harness.calling.faults import FAILURES, fault, is_learners
-from layerlab.harness.calling.methods import as_object
+from layerlab.harness.calling.faults import fault, is_learners, names_called
 from layerlab.harness.calling.observe import observe
 from layerlab.harness.calling.plan import Plan
 from layerlab.harness.conventions import ACTIVATIONS, LOSSES
-from layerlab.harness.find import Entry, Functions, entries, is_named, layers_in
+from layerlab.harness.find import Entry, entries, is_named, layers_in
 from layerlab.harness.kinds.activation import Activation
 from layerlab.harness.kinds.kind import Kind
 from layerlab.harness.kinds.linear import Linear
+from layerlab.harness.kinds.loss import Loss
+from layerlab.harness.kinds.network import Network
 from layerlab.harness.live import Live
-from layerlab.harness.names import stage
-from layerlab.harness.probing import Miss, Search
+from layerlab.harness.probing.bench import Bench, Miss
+from layerlab.harness.probing.forward import Search
 from layerlab.harness.records import MAX_READINGS, UNCALLABLE, UNWRITTEN, Attempt, Case, Observation, Reading
 from layerlab.harness.scope import LoadError, Scope
 from layerlab.harness.wording import error, note, say
@@ -30,6 +31,13 @@ from layerlab.v1.check_pb2 import Exercise, Fault
 from layerlab.v1.report_pb2 import SEVERITY_NOTE, Finding
 
 __all__ = ["attempt", "layers_in"]
+
+_KINDS: dict[str, type[Kind]] = {
+    "linear": Linear,
+    "network": Network,
+    **dict.fromkeys(ACTIVATIONS, Activation),
+    **dict.fromkeys(LOSSES, Loss),
+}
 
 
 def attempt(
@@ -141,80 +149,38 @@ def _try(scope: Scope, exercise: Exercise, cases: Sequence[Case], entry: Entry, 
 
 
 def _call(scope: Scope, exercise: Exercise, cases: Sequence[Case], entry: Entry, trusted: bool) -> Attempt:
-    kind = _kind(scope, exercise, cases)
-    search, plans = find_plans(scope, kind, entry)
-    if plans:
-        readings = [_reading(kind, kind.finish(plan, search.methods), cases) for plan in plans]
+    kind = _KINDS[exercise.layer](exercise, cases, scope)
+    search = Search(scope, kind, entry)
+    if plans := search.plans():
         used = {entry.definition.name} | {call.method for plan in plans for call in plan.backward if entry.loose}
         definitions = [d for d in scope.definitions if d.name in used and d.file == entry.definition.file]
-        return Attempt(readings, [], [name for d in definitions for name in scope.libraries(d)])
-    if not trusted or (entry.definition.kind == "value" and not search.misses):
+        libraries = [name for definition in definitions for name in scope.libraries(definition)]
+        return Attempt([_reading(kind, plan, cases) for plan in plans], [], libraries)
+    if not trusted or (entry.definition.kind == "value" and not search.bench.missed("forward")):
         return Attempt()
-    return _without_output(kind, search, cases, entry.definition.name)
-
-
-def _kind(scope: Scope, exercise: Exercise, cases: Sequence[Case]) -> Kind:
-    if exercise.layer in ACTIVATIONS:
-        return Activation(exercise, cases)
-    kind = Linear(exercise, cases)
-    kind.cleared_outside = any(
-        stage(name) == "clear" and "grad" in name for d in scope.definitions for name in (d.name, *d.members)
-    )
-    return kind
-
-
-def find_plans(scope: Scope, kind: Kind, entry: Entry) -> tuple[Search, list[Plan]]:
-    value = scope.load(entry.definition)
-    plan = Plan(value, kind.supplies())
-    if isinstance(value, type):
-        owners = [plan.but(build=Call(""))]
-    elif (
-        callable(value)
-        and not hasattr(value, "forward")
-        and (hasattr(value, "__name__") or type(value).__name__ == "partial")
-    ):
-        owners = [plan.but(owner=Functions(scope, scope.definitions))] * (stage(entry.definition.name) != "init")
-        owners += [plan.but(build=Call(""))] * (entry.definition.kind == "function" and _makes_functions(value))
-    else:
-        owners = [plan.but(owner=as_object(value), copied=True)]
-        if kind.exercise.layer == "linear":  # its own sizes are not those of the cases
-            owners.insert(0, plan.but(owner=type(value), build=Call("")))
-    torch = any(name.startswith("torch") for name in scope.libraries(entry.definition))
-    if torch:
-        with contextlib.suppress(ImportError):
-            __import__("torch")
-    search = Search(kind, entry, torch)
-    return search, search.plans(owners)
-
-
-def _makes_functions(function: object) -> bool:
-    code = getattr(function, "__code__", None)
-    return code is not None and any(
-        getattr(const, "co_name", "<")[0] != "<" or getattr(const, "co_name", "") == "<lambda>"
-        for const in code.co_consts
-    )
+    return _without_output(kind, search.bench, cases, entry.definition.name)
 
 
 def _reading(kind: Kind, plan: Plan, cases: Sequence[Case]) -> Reading:
     reading = Reading(kind.conventions(plan), {case.name: observe(plan, case) for case in cases})
-    if method := reading.conventions.pop("uncallable", ""):
-        for seen in reading.observations.values():
-            seen.faults["backward"] = Fault(kind=UNCALLABLE, message=method)
+    for seen in reading.observations.values() if plan.uncallable else ():
+        seen.faults["backward"] = Fault(kind=UNCALLABLE, message=plan.uncallable)
+    if kind.exercise.layer == "network":
+        reading.uses = names_called(partial(observe, plan, cases[0]))
     return reading
 
 
-def _without_output(kind: Kind, search: Search, cases: Sequence[Case], name: str) -> Attempt:
+def _without_output(kind: Kind, bench: Bench, cases: Sequence[Case], name: str) -> Attempt:
     """Forward never gave an output. That is the learner's doing only if we are sure of having called it properly."""
-    misses = search.misses + search.unbuilt
-    if any(miss.blank or isinstance(miss.failure, NotImplementedError) for miss in misses):
+    called, misses = bench.missed("forward"), bench.missed("forward") + bench.missed("build")
+    if any(miss.blank for miss in misses):
         blank = Observation(faults={"forward": Fault(kind=UNWRITTEN)})
         return Attempt([Reading({}, {case.name: blank for case in cases})])
-    called = [miss for miss in search.misses if not miss.plan.lazy or miss.plan.homes]
     misshapen = [miss for miss in called if miss.plan.output and miss.plan.form.data != "lists"]
     crashed = [miss for miss in called[:1] if miss.failure and is_learners(miss.failure)]
     crashed += [miss for miss in misses if isinstance(miss.failure, NameError)]
-    for miss in (misshapen or crashed)[:1]:
-        return Attempt([_reading(kind, miss.plan, cases)])
+    if blamed := misshapen or crashed:
+        return Attempt([_reading(kind, blamed[0].plan, cases)])
     return Attempt(remarks=[_cannot_call(name, misses)])
 
 

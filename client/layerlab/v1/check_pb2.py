@@ -26,7 +26,7 @@ from layerlab.v1 import report_pb2 as layerlab_dot_v1_dot_report__pb2
 from layerlab.v1 import tensor_pb2 as layerlab_dot_v1_dot_tensor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17layerlab/v1/check.proto\x12\x0blayerlab.v1\x1a\x18layerlab/v1/report.proto\x1a\x18layerlab/v1/tensor.proto\"\xf8\x01\n\x08\x45xercise\x12\r\n\x05layer\x18\x01 \x01(\t\x12\r\n\x05\x65ntry\x18\x02 \x01(\t\x12;\n\x0b\x63onventions\x18\x03 \x03(\x0b\x32&.layerlab.v1.Exercise.ConventionsEntry\x12\x0f\n\x07\x61\x64\x61pter\x18\x04 \x01(\t\x12\x0c\n\x04\x61lso\x18\x05 \x03(\t\x12\x12\n\x05slope\x18\x06 \x01(\x01H\x00\x88\x01\x01\x12\r\n\x05stack\x18\x07 \x03(\t\x12\x11\n\tfor_marks\x18\x08 \x01(\x08\x1a\x32\n\x10\x43onventionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x08\n\x06_slope\"\x99\x01\n\x04\x43\x61se\x12\x0c\n\x04name\x18\x01 \x01(\t\x12-\n\x06inputs\x18\x02 \x03(\x0b\x32\x1d.layerlab.v1.Case.InputsEntry\x12\x10\n\x08integers\x18\x03 \x01(\x08\x1a\x42\n\x0bInputsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.layerlab.v1.Tensor:\x02\x38\x01\"Z\n\x05\x46\x61ult\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\"\n\x06\x66rames\x18\x03 \x03(\x0b\x32\x12.layerlab.v1.Frame\x12\x0e\n\x06shapes\x18\x04 \x01(\t\"\x83\x02\n\x0bObservation\x12\x36\n\x07results\x18\x01 \x03(\x0b\x32%.layerlab.v1.Observation.ResultsEntry\x12\x34\n\x06\x66\x61ults\x18\x02 \x03(\x0b\x32$.layerlab.v1.Observation.FaultsEntry\x1a\x43\n\x0cResultsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.layerlab.v1.Tensor:\x02\x38\x01\x1a\x41\n\x0b\x46\x61ultsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.layerlab.v1.Fault:\x02\x38\x01\"\xb4\x02\n\x07Reading\x12\r\n\x05\x65ntry\x18\x01 \x01(\t\x12\x0c\n\x04\x66ile\x18\x02 \x01(\t\x12:\n\x0b\x63onventions\x18\x03 \x03(\x0b\x32%.layerlab.v1.Reading.ConventionsEntry\x12<\n\x0cobservations\x18\x04 \x03(\x0b\x32&.layerlab.v1.Reading.ObservationsEntry\x12\x0f\n\x07guessed\x18\x05 \x01(\x08\x1a\x32\n\x10\x43onventionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1aM\n\x11ObservationsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\'\n\x05value\x18\x02 \x01(\x0b\x32\x18.layerlab.v1.Observation:\x02\x38\x01\"k\n\x07\x41ttempt\x12&\n\x08readings\x18\x01 \x03(\x0b\x32\x14.layerlab.v1.Reading\x12%\n\x07remarks\x18\x02 \x03(\x0b\x32\x14.layerlab.v1.Finding\x12\x11\n\tlibraries\x18\x03 \x03(\t\"I\n\x10\x44rawCasesRequest\x12\'\n\x08\x65xercise\x18\x01 \x01(\x0b\x32\x15.layerlab.v1.Exercise\x12\x0c\n\x04seed\x18\x02 \x01(\x04\"5\n\x11\x44rawCasesResponse\x12 \n\x05\x63\x61ses\x18\x01 \x03(\x0b\x32\x11.layerlab.v1.Case\"l\n\x0cJudgeRequest\x12\'\n\x08\x65xercise\x18\x01 \x01(\x0b\x32\x15.layerlab.v1.Exercise\x12\x0c\n\x04seed\x18\x02 \x01(\x04\x12%\n\x07\x61ttempt\x18\x03 \x01(\x0b\x32\x14.layerlab.v1.Attempt\"4\n\rJudgeResponse\x12#\n\x06report\x18\x01 \x01(\x0b\x32\x13.layerlab.v1.Report2\x9a\x01\n\x0c\x43heckService\x12J\n\tDrawCases\x12\x1d.layerlab.v1.DrawCasesRequest\x1a\x1e.layerlab.v1.DrawCasesResponse\x12>\n\x05Judge\x12\x19.layerlab.v1.JudgeRequest\x1a\x1a.layerlab.v1.JudgeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17layerlab/v1/check.proto\x12\x0blayerlab.v1\x1a\x18layerlab/v1/report.proto\x1a\x18layerlab/v1/tensor.proto\"\xf8\x01\n\x08\x45xercise\x12\r\n\x05layer\x18\x01 \x01(\t\x12\r\n\x05\x65ntry\x18\x02 \x01(\t\x12;\n\x0b\x63onventions\x18\x03 \x03(\x0b\x32&.layerlab.v1.Exercise.ConventionsEntry\x12\x0f\n\x07\x61\x64\x61pter\x18\x04 \x01(\t\x12\x0c\n\x04\x61lso\x18\x05 \x03(\t\x12\x12\n\x05slope\x18\x06 \x01(\x01H\x00\x88\x01\x01\x12\r\n\x05stack\x18\x07 \x03(\t\x12\x11\n\tfor_marks\x18\x08 \x01(\x08\x1a\x32\n\x10\x43onventionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x08\n\x06_slope\"\x99\x01\n\x04\x43\x61se\x12\x0c\n\x04name\x18\x01 \x01(\t\x12-\n\x06inputs\x18\x02 \x03(\x0b\x32\x1d.layerlab.v1.Case.InputsEntry\x12\x10\n\x08integers\x18\x03 \x01(\x08\x1a\x42\n\x0bInputsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.layerlab.v1.Tensor:\x02\x38\x01\"Z\n\x05\x46\x61ult\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\"\n\x06\x66rames\x18\x03 \x03(\x0b\x32\x12.layerlab.v1.Frame\x12\x0e\n\x06shapes\x18\x04 \x01(\t\"\x83\x02\n\x0bObservation\x12\x36\n\x07results\x18\x01 \x03(\x0b\x32%.layerlab.v1.Observation.ResultsEntry\x12\x34\n\x06\x66\x61ults\x18\x02 \x03(\x0b\x32$.layerlab.v1.Observation.FaultsEntry\x1a\x43\n\x0cResultsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.layerlab.v1.Tensor:\x02\x38\x01\x1a\x41\n\x0b\x46\x61ultsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.layerlab.v1.Fault:\x02\x38\x01\"\xc2\x02\n\x07Reading\x12\r\n\x05\x65ntry\x18\x01 \x01(\t\x12\x0c\n\x04\x66ile\x18\x02 \x01(\t\x12:\n\x0b\x63onventions\x18\x03 \x03(\x0b\x32%.layerlab.v1.Reading.ConventionsEntry\x12<\n\x0cobservations\x18\x04 \x03(\x0b\x32&.layerlab.v1.Reading.ObservationsEntry\x12\x0f\n\x07guessed\x18\x05 \x01(\x08\x12\x0c\n\x04uses\x18\x06 \x03(\t\x1a\x32\n\x10\x43onventionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1aM\n\x11ObservationsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\'\n\x05value\x18\x02 \x01(\x0b\x32\x18.layerlab.v1.Observation:\x02\x38\x01\"k\n\x07\x41ttempt\x12&\n\x08readings\x18\x01 \x03(\x0b\x32\x14.layerlab.v1.Reading\x12%\n\x07remarks\x18\x02 \x03(\x0b\x32\x14.layerlab.v1.Finding\x12\x11\n\tlibraries\x18\x03 \x03(\t\"I\n\x10\x44rawCasesRequest\x12\'\n\x08\x65xercise\x18\x01 \x01(\x0b\x32\x15.layerlab.v1.Exercise\x12\x0c\n\x04seed\x18\x02 \x01(\x04\"5\n\x11\x44rawCasesResponse\x12 \n\x05\x63\x61ses\x18\x01 \x03(\x0b\x32\x11.layerlab.v1.Case\"l\n\x0cJudgeRequest\x12\'\n\x08\x65xercise\x18\x01 \x01(\x0b\x32\x15.layerlab.v1.Exercise\x12\x0c\n\x04seed\x18\x02 \x01(\x04\x12%\n\x07\x61ttempt\x18\x03 \x01(\x0b\x32\x14.layerlab.v1.Attempt\"4\n\rJudgeResponse\x12#\n\x06report\x18\x01 \x01(\x0b\x32\x13.layerlab.v1.Report2\x9a\x01\n\x0c\x43heckService\x12J\n\tDrawCases\x12\x1d.layerlab.v1.DrawCasesRequest\x1a\x1e.layerlab.v1.DrawCasesResponse\x12>\n\x05Judge\x12\x19.layerlab.v1.JudgeRequest\x1a\x1a.layerlab.v1.JudgeResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -62,21 +62,21 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_OBSERVATION_FAULTSENTRY']._serialized_start=786
   _globals['_OBSERVATION_FAULTSENTRY']._serialized_end=851
   _globals['_READING']._serialized_start=854
-  _globals['_READING']._serialized_end=1162
+  _globals['_READING']._serialized_end=1176
   _globals['_READING_CONVENTIONSENTRY']._serialized_start=281
   _globals['_READING_CONVENTIONSENTRY']._serialized_end=331
-  _globals['_READING_OBSERVATIONSENTRY']._serialized_start=1085
-  _globals['_READING_OBSERVATIONSENTRY']._serialized_end=1162
-  _globals['_ATTEMPT']._serialized_start=1164
-  _globals['_ATTEMPT']._serialized_end=1271
-  _globals['_DRAWCASESREQUEST']._serialized_start=1273
-  _globals['_DRAWCASESREQUEST']._serialized_end=1346
-  _globals['_DRAWCASESRESPONSE']._serialized_start=1348
-  _globals['_DRAWCASESRESPONSE']._serialized_end=1401
-  _globals['_JUDGEREQUEST']._serialized_start=1403
-  _globals['_JUDGEREQUEST']._serialized_end=1511
-  _globals['_JUDGERESPONSE']._serialized_start=1513
-  _globals['_JUDGERESPONSE']._serialized_end=1565
-  _globals['_CHECKSERVICE']._serialized_start=1568
-  _globals['_CHECKSERVICE']._serialized_end=1722
+  _globals['_READING_OBSERVATIONSENTRY']._serialized_start=1099
+  _globals['_READING_OBSERVATIONSENTRY']._serialized_end=1176
+  _globals['_ATTEMPT']._serialized_start=1178
+  _globals['_ATTEMPT']._serialized_end=1285
+  _globals['_DRAWCASESREQUEST']._serialized_start=1287
+  _globals['_DRAWCASESREQUEST']._serialized_end=1360
+  _globals['_DRAWCASESRESPONSE']._serialized_start=1362
+  _globals['_DRAWCASESRESPONSE']._serialized_end=1415
+  _globals['_JUDGEREQUEST']._serialized_start=1417
+  _globals['_JUDGEREQUEST']._serialized_end=1525
+  _globals['_JUDGERESPONSE']._serialized_start=1527
+  _globals['_JUDGERESPONSE']._serialized_end=1579
+  _globals['_CHECKSERVICE']._serialized_start=1582
+  _globals['_CHECKSERVICE']._serialized_end=1736
 # @@protoc_insertion_point(module_scope)

@@ -269,6 +269,7 @@ class Reading(google.protobuf.message.Message):
     CONVENTIONS_FIELD_NUMBER: builtins.int
     OBSERVATIONS_FIELD_NUMBER: builtins.int
     GUESSED_FIELD_NUMBER: builtins.int
+    USES_FIELD_NUMBER: builtins.int
     entry: builtins.str
     """The class or function that was called."""
     file: builtins.str
@@ -283,6 +284,10 @@ class Reading(google.protobuf.message.Message):
     def observations(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, global___Observation]:
         """By the name of the case."""
 
+    @property
+    def uses(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """For a network, the learner's classes and functions that it calls."""
+
     def __init__(
         self,
         *,
@@ -291,8 +296,9 @@ class Reading(google.protobuf.message.Message):
         conventions: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
         observations: collections.abc.Mapping[builtins.str, global___Observation] | None = ...,
         guessed: builtins.bool = ...,
+        uses: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["conventions", b"conventions", "entry", b"entry", "file", b"file", "guessed", b"guessed", "observations", b"observations"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["conventions", b"conventions", "entry", b"entry", "file", b"file", "guessed", b"guessed", "observations", b"observations", "uses", b"uses"]) -> None: ...
 
 global___Reading = Reading
 

@@ -279,7 +279,7 @@ class InitRequest(google.protobuf.message.Message):
     AS_VALUES_FIELD_NUMBER: builtins.int
     seed: builtins.int
     """The same seed gives the same weights."""
-    dtype: layerlab.v1.tensor_pb2.DType.ValueType
+    dtype: layerlab.v1.tensor_pb2.Dtype.ValueType
     """Default DTYPE_FLOAT64."""
     as_values: builtins.bool
     """Reply with lists of `values`, not bytes."""
@@ -292,7 +292,7 @@ class InitRequest(google.protobuf.message.Message):
         *,
         layers: collections.abc.Iterable[layerlab.v1.layer_pb2.Layer] | None = ...,
         seed: builtins.int = ...,
-        dtype: layerlab.v1.tensor_pb2.DType.ValueType = ...,
+        dtype: layerlab.v1.tensor_pb2.Dtype.ValueType = ...,
         as_values: builtins.bool = ...,
     ) -> None: ...
     def ClearField(self, field_name: typing.Literal["as_values", b"as_values", "dtype", b"dtype", "layers", b"layers", "seed", b"seed"]) -> None: ...

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18layerlab/v1/report.proto\x12\x0blayerlab.v1\"v\n\x04Text\x12\x10\n\x08template\x18\x01 \x01(\t\x12-\n\x06values\x18\x02 \x03(\x0b\x32\x1d.layerlab.v1.Text.ValuesEntry\x1a-\n\x0bValuesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\";\n\x04Part\x12\x0c\n\x04name\x18\x01 \x01(\t\x12%\n\x05state\x18\x02 \x01(\x0e\x32\x16.layerlab.v1.PartState\"C\n\x05\x46rame\x12\x0c\n\x04\x66ile\x18\x01 \x01(\t\x12\x0c\n\x04line\x18\x02 \x01(\x05\x12\x10\n\x08\x66unction\x18\x03 \x01(\t\x12\x0c\n\x04\x63ode\x18\x04 \x01(\t\"\x9b\x01\n\x07\x46inding\x12\'\n\x08severity\x18\x01 \x01(\x0e\x32\x15.layerlab.v1.Severity\x12\x0c\n\x04part\x18\x02 \x01(\t\x12\x0f\n\x07mistake\x18\x03 \x01(\t\x12$\n\tsentences\x18\x04 \x03(\x0b\x32\x11.layerlab.v1.Text\x12\"\n\x06\x66rames\x18\x05 \x03(\x0b\x32\x12.layerlab.v1.Frame\"B\n\x05\x43urve\x12\x0c\n\x04part\x18\x01 \x01(\t\x12\t\n\x01x\x18\x02 \x03(\x02\x12\x10\n\x08\x65xpected\x18\x03 \x03(\x02\x12\x0e\n\x06\x61\x63tual\x18\x04 \x03(\x02\"\xdc\x02\n\x06Report\x12\r\n\x05layer\x18\x01 \x01(\t\x12\r\n\x05\x65ntry\x18\x02 \x01(\t\x12\x0c\n\x04\x66ile\x18\x03 \x01(\t\x12%\n\x07outcome\x18\x04 \x01(\x0e\x32\x14.layerlab.v1.Outcome\x12 \n\x05parts\x18\x05 \x03(\x0b\x32\x11.layerlab.v1.Part\x12&\n\x08\x66indings\x18\x06 \x03(\x0b\x32\x14.layerlab.v1.Finding\x12\"\n\x07read_as\x18\x07 \x03(\x0b\x32\x11.layerlab.v1.Text\x12\x39\n\x0b\x63onventions\x18\x08 \x03(\x0b\x32$.layerlab.v1.Report.ConventionsEntry\x12\"\n\x06\x63urves\x18\t \x03(\x0b\x32\x12.layerlab.v1.Curve\x1a\x32\n\x10\x43onventionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01*\x8b\x01\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x11\n\rOUTCOME_RIGHT\x10\x01\x12\x11\n\rOUTCOME_WRONG\x10\x02\x12\x15\n\x11OUTCOME_UNWRITTEN\x10\x03\x12\x13\n\x0fOUTCOME_MISSING\x10\x04\x12\x15\n\x11OUTCOME_UNCHECKED\x10\x05*\x87\x01\n\tPartState\x12\x1a\n\x16PART_STATE_UNSPECIFIED\x10\x00\x12\x15\n\x11PART_STATE_PASSED\x10\x01\x12\x15\n\x11PART_STATE_FAILED\x10\x02\x12\x18\n\x14PART_STATE_UNWRITTEN\x10\x03\x12\x16\n\x12PART_STATE_SKIPPED\x10\x04*K\n\x08Severity\x12\x18\n\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x12\n\x0eSEVERITY_ERROR\x10\x01\x12\x11\n\rSEVERITY_NOTE\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18layerlab/v1/report.proto\x12\x0blayerlab.v1\"v\n\x04Text\x12\x10\n\x08template\x18\x01 \x01(\t\x12-\n\x06values\x18\x02 \x03(\x0b\x32\x1d.layerlab.v1.Text.ValuesEntry\x1a-\n\x0bValuesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\";\n\x04Part\x12\x0c\n\x04name\x18\x01 \x01(\t\x12%\n\x05state\x18\x02 \x01(\x0e\x32\x16.layerlab.v1.PartState\"C\n\x05\x46rame\x12\x0c\n\x04\x66ile\x18\x01 \x01(\t\x12\x0c\n\x04line\x18\x02 \x01(\x05\x12\x10\n\x08\x66unction\x18\x03 \x01(\t\x12\x0c\n\x04\x63ode\x18\x04 \x01(\t\"\x9b\x01\n\x07\x46inding\x12\'\n\x08severity\x18\x01 \x01(\x0e\x32\x15.layerlab.v1.Severity\x12\x0c\n\x04part\x18\x02 \x01(\t\x12\x0f\n\x07mistake\x18\x03 \x01(\t\x12$\n\tsentences\x18\x04 \x03(\x0b\x32\x11.layerlab.v1.Text\x12\"\n\x06\x66rames\x18\x05 \x03(\x0b\x32\x12.layerlab.v1.Frame\"B\n\x05\x43urve\x12\x0c\n\x04part\x18\x01 \x01(\t\x12\t\n\x01x\x18\x02 \x03(\x02\x12\x10\n\x08\x65xpected\x18\x03 \x03(\x02\x12\x0e\n\x06\x61\x63tual\x18\x04 \x03(\x02\"\xea\x02\n\x06Report\x12\r\n\x05layer\x18\x01 \x01(\t\x12\r\n\x05\x65ntry\x18\x02 \x01(\t\x12\x0c\n\x04\x66ile\x18\x03 \x01(\t\x12%\n\x07outcome\x18\x04 \x01(\x0e\x32\x14.layerlab.v1.Outcome\x12 \n\x05parts\x18\x05 \x03(\x0b\x32\x11.layerlab.v1.Part\x12&\n\x08\x66indings\x18\x06 \x03(\x0b\x32\x14.layerlab.v1.Finding\x12\"\n\x07read_as\x18\x07 \x03(\x0b\x32\x11.layerlab.v1.Text\x12\x39\n\x0b\x63onventions\x18\x08 \x03(\x0b\x32$.layerlab.v1.Report.ConventionsEntry\x12\"\n\x06\x63urves\x18\t \x03(\x0b\x32\x12.layerlab.v1.Curve\x12\x0c\n\x04uses\x18\n \x03(\t\x1a\x32\n\x10\x43onventionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01*\x8b\x01\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x11\n\rOUTCOME_RIGHT\x10\x01\x12\x11\n\rOUTCOME_WRONG\x10\x02\x12\x15\n\x11OUTCOME_UNWRITTEN\x10\x03\x12\x13\n\x0fOUTCOME_MISSING\x10\x04\x12\x15\n\x11OUTCOME_UNCHECKED\x10\x05*\x87\x01\n\tPartState\x12\x1a\n\x16PART_STATE_UNSPECIFIED\x10\x00\x12\x15\n\x11PART_STATE_PASSED\x10\x01\x12\x15\n\x11PART_STATE_FAILED\x10\x02\x12\x18\n\x14PART_STATE_UNWRITTEN\x10\x03\x12\x16\n\x12PART_STATE_SKIPPED\x10\x04*K\n\x08Severity\x12\x18\n\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x12\n\x0eSEVERITY_ERROR\x10\x01\x12\x11\n\rSEVERITY_NOTE\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,12 +35,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TEXT_VALUESENTRY']._serialized_options = b'8\001'
   _globals['_REPORT_CONVENTIONSENTRY']._loaded_options = None
   _globals['_REPORT_CONVENTIONSENTRY']._serialized_options = b'8\001'
-  _globals['_OUTCOME']._serialized_start=869
-  _globals['_OUTCOME']._serialized_end=1008
-  _globals['_PARTSTATE']._serialized_start=1011
-  _globals['_PARTSTATE']._serialized_end=1146
-  _globals['_SEVERITY']._serialized_start=1148
-  _globals['_SEVERITY']._serialized_end=1223
+  _globals['_OUTCOME']._serialized_start=883
+  _globals['_OUTCOME']._serialized_end=1022
+  _globals['_PARTSTATE']._serialized_start=1025
+  _globals['_PARTSTATE']._serialized_end=1160
+  _globals['_SEVERITY']._serialized_start=1162
+  _globals['_SEVERITY']._serialized_end=1237
   _globals['_TEXT']._serialized_start=41
   _globals['_TEXT']._serialized_end=159
   _globals['_TEXT_VALUESENTRY']._serialized_start=114
@@ -54,7 +54,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CURVE']._serialized_start=449
   _globals['_CURVE']._serialized_end=515
   _globals['_REPORT']._serialized_start=518
-  _globals['_REPORT']._serialized_end=866
-  _globals['_REPORT_CONVENTIONSENTRY']._serialized_start=816
-  _globals['_REPORT_CONVENTIONSENTRY']._serialized_end=866
+  _globals['_REPORT']._serialized_end=880
+  _globals['_REPORT_CONVENTIONSENTRY']._serialized_start=830
+  _globals['_REPORT_CONVENTIONSENTRY']._serialized_end=880
 # @@protoc_insertion_point(module_scope)

@@ -308,6 +308,7 @@ class Report(google.protobuf.message.Message):
     READ_AS_FIELD_NUMBER: builtins.int
     CONVENTIONS_FIELD_NUMBER: builtins.int
     CURVES_FIELD_NUMBER: builtins.int
+    USES_FIELD_NUMBER: builtins.int
     layer: builtins.str
     """The layer's name, such as `linear` or `gelu`."""
     entry: builtins.str
@@ -336,6 +337,10 @@ class Report(google.protobuf.message.Message):
     def curves(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Curve]:
         """For a wrong activation, the curves to draw."""
 
+    @property
+    def uses(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """For a network, the learner's classes and functions that it calls."""
+
     def __init__(
         self,
         *,
@@ -348,7 +353,8 @@ class Report(google.protobuf.message.Message):
         read_as: collections.abc.Iterable[global___Text] | None = ...,
         conventions: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
         curves: collections.abc.Iterable[global___Curve] | None = ...,
+        uses: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["conventions", b"conventions", "curves", b"curves", "entry", b"entry", "file", b"file", "findings", b"findings", "layer", b"layer", "outcome", b"outcome", "parts", b"parts", "read_as", b"read_as"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["conventions", b"conventions", "curves", b"curves", "entry", b"entry", "file", b"file", "findings", b"findings", "layer", b"layer", "outcome", b"outcome", "parts", b"parts", "read_as", b"read_as", "uses", b"uses"]) -> None: ...
 
 global___Report = Report

@@ -19,29 +19,29 @@ else:
 
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
-class _DType:
+class _Dtype:
     ValueType = typing.NewType("ValueType", builtins.int)
     V: typing_extensions.TypeAlias = ValueType
 
-class _DTypeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_DType.ValueType], builtins.type):
+class _DtypeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Dtype.ValueType], builtins.type):
     DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
-    DTYPE_UNSPECIFIED: _DType.ValueType  # 0
+    DTYPE_UNSPECIFIED: _Dtype.ValueType  # 0
     """Means DTYPE_FLOAT64 for a list of `values`; refused with `data`."""
-    DTYPE_FLOAT32: _DType.ValueType  # 1
+    DTYPE_FLOAT32: _Dtype.ValueType  # 1
     """IEEE 754 single precision, 4 bytes."""
-    DTYPE_FLOAT64: _DType.ValueType  # 2
+    DTYPE_FLOAT64: _Dtype.ValueType  # 2
     """IEEE 754 double precision, 8 bytes."""
 
-class DType(_DType, metaclass=_DTypeEnumTypeWrapper):
+class Dtype(_Dtype, metaclass=_DtypeEnumTypeWrapper):
     """The type of a tensor's elements."""
 
-DTYPE_UNSPECIFIED: DType.ValueType  # 0
+DTYPE_UNSPECIFIED: Dtype.ValueType  # 0
 """Means DTYPE_FLOAT64 for a list of `values`; refused with `data`."""
-DTYPE_FLOAT32: DType.ValueType  # 1
+DTYPE_FLOAT32: Dtype.ValueType  # 1
 """IEEE 754 single precision, 4 bytes."""
-DTYPE_FLOAT64: DType.ValueType  # 2
+DTYPE_FLOAT64: Dtype.ValueType  # 2
 """IEEE 754 double precision, 8 bytes."""
-global___DType = DType
+global___Dtype = Dtype
 
 @typing.final
 class Tensor(google.protobuf.message.Message):
@@ -53,7 +53,7 @@ class Tensor(google.protobuf.message.Message):
     SHAPE_FIELD_NUMBER: builtins.int
     DATA_FIELD_NUMBER: builtins.int
     VALUES_FIELD_NUMBER: builtins.int
-    dtype: global___DType.ValueType
+    dtype: global___Dtype.ValueType
     """The type of the elements."""
     data: builtins.bytes
     """The elements as little-endian bytes: the product of `shape` times the size of `dtype`."""
@@ -68,7 +68,7 @@ class Tensor(google.protobuf.message.Message):
     def __init__(
         self,
         *,
-        dtype: global___DType.ValueType = ...,
+        dtype: global___Dtype.ValueType = ...,
         shape: collections.abc.Iterable[builtins.int] | None = ...,
         data: builtins.bytes = ...,
         values: collections.abc.Iterable[builtins.float] | None = ...,

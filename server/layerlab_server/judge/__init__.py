@@ -5,9 +5,10 @@ import numpy as np
 from layerlab.harness.records import Case
 from layerlab.v1.check_pb2 import Exercise
 from layerlab_server.judge.exercises import kind_of, validate
+from layerlab_server.judge.relate import relate
 from layerlab_server.judge.verdict import assess, verdict_only
 
-__all__ = ["assess", "draw", "parts", "validate", "verdict_only"]
+__all__ = ["assess", "draw", "parts", "relate", "validate", "verdict_only"]
 
 
 def draw(exercise: Exercise, seed: int) -> list[Case]:

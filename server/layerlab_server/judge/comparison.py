@@ -62,19 +62,19 @@ class Comparison:
         """Apart from the rest, since most readings are set aside for a right one without it."""
         for role, problem in self.problems.items():
             self._name(problem, "")
-            if role != "output" and "output" in self.problems:
-                self._trace_to_output(problem)
+            if role != "output" and self._is_consequence(problem):
+                problem.mistake, problem.consequence = None, True
         # When one line of backward crashes, the other gradients are lost with it.
         crash_is_named = any(p.mistake and self.fault(name, p.role) for p in self.problems.values() for name in p.cases)
         for problem in self.problems.values():
             problem.consequence |= problem.crashed and crash_is_named and not problem.mistake
 
-    def _trace_to_output(self, problem: Problem) -> None:
-        cause = self.problems["output"].mistake
-        if not (cause and problem.mistake and cause.id == problem.mistake.id) and self.kind.follows_from_output(
-            self, problem.role
-        ):
-            problem.mistake, problem.consequence = None, True
+    def _is_consequence(self, problem: Problem) -> bool:
+        cause = self.problems.get("output")
+        if cause and cause.mistake and problem.mistake and cause.mistake.id == problem.mistake.id:
+            return False
+        derived = self.conventions.get("gradients") == "autograd"
+        return bool(cause and derived) or self.kind.is_consequence(self, problem.role)
 
     def under_stress(self, names: Sequence[str]) -> list[Problem]:
         """The problems, in further cases, of the results that are otherwise right."""

@@ -25,11 +25,7 @@ def describe(comparison: Comparison, problem: Problem, part: str) -> Finding:
     name = problem.cases[0]
     fault = comparison.fault(name, role)
     sentences = _crash(comparison, name, role, fault) if fault else _fact(comparison, name, role)
-    sentences += (
-        comparison.kind.locate(comparison, role)
-        if name in comparison.ordinary and (not mistake or role[-1].isdigit())
-        else []
-    )
+    sentences += comparison.kind.locate(comparison, role) if name in comparison.ordinary else []
     if mistake:
         sentences.append(mistake.sentence)
     elif name not in comparison.ordinary:

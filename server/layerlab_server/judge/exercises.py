@@ -11,10 +11,17 @@ from layerlab_server.errors import Refusal
 from layerlab_server.judge.kinds.activation import Activation
 from layerlab_server.judge.kinds.kind import Kind
 from layerlab_server.judge.kinds.linear import Linear
+from layerlab_server.judge.kinds.loss import Loss
+from layerlab_server.judge.kinds.network import Network
 
 _MAX_TEXT = 200
 _MAX_ADAPTER = 64_000
-_KINDS: dict[str, type[Kind]] = {"linear": Linear} | dict.fromkeys(ACTIVATIONS, Activation)
+_KINDS: dict[str, type[Kind]] = {
+    "linear": Linear,
+    "network": Network,
+    **dict.fromkeys(ACTIVATIONS, Activation),
+    **dict.fromkeys(LOSSES, Loss),
+}
 
 
 def kind_of(exercise: Exercise) -> Kind:

@@ -51,11 +51,16 @@ def assess(exercise: Exercise, cases: Sequence[Case], attempt: Attempt) -> pb.Re
 def _best(kind: Kind, cases: Sequence[Case], attempt: Attempt) -> Comparison | None:
     comparisons = []
     for reading in attempt.readings:
+        variants = []
         for variant in kind.variants(reading) if agree(reading.conventions, kind.stated) else ():
             comparison = Comparison(kind, cases, reading, variant)
             if not comparison.problems and not comparison.absent and not _is_single(comparison):
                 return comparison
-            comparisons.append(comparison)
+            variants.append(comparison)
+        fewest = min((len(comparison.problems) for comparison in variants), default=0)
+        comparisons += [
+            comparison for comparison in variants if len(comparison.problems) <= fewest + (len(variants) < 3)
+        ]
     # Code that gets through a whole batch with the right output is meant for batches.
     if any(not _is_single(c) and _is_whole(c) for c in comparisons):
         comparisons = [c for c in comparisons if not _is_single(c)]
@@ -124,7 +129,7 @@ class _Verdict:
         for finding in (*conduct.side_effects(comparison), *(conduct.rulings(comparison) if has_output else ())):
             self._add(finding)
         conventions = comparison.conventions
-        if "grad_weight" in self.states and conventions.get("reduction") == "sum":
+        if "grad_weight" in self.states and conventions.get("reduction") == "sum" and "loss" not in conventions:
             conventions = {
                 key: value for key, value in conventions.items() if key != "reduction"
             }  # it goes without saying
@@ -137,6 +142,7 @@ class _Verdict:
             findings=sorted(self.findings, key=lambda finding: finding.severity),
             read_as=read_as(conventions),
             conventions={k: v for k, v in conventions.items() if k in comparison.kind.statable and v in CONVENTIONS[k]},
+            uses=[name[:_MAX_NAME] for name in comparison.reading.uses[:_MAX_NAME]],
             curves=comparison.kind.curves(comparison) if comparison.problems else (),
         )
 
@@ -213,9 +219,12 @@ class _Verdict:
         if not has_output:
             self.states[part] = pb.PART_STATE_SKIPPED
             return
+        told = set()  # the sorts of case, such as `large`, that have had their error
         for problem in self.comparison.under_stress(names):
-            if problem.mistake or not any(f.part == part and f.severity == pb.SEVERITY_ERROR for f in self.findings):
+            sort = problem.cases[0].partition("_")[0]
+            if sort not in told and (problem.mistake or not told):
                 self._add(describe(self.comparison, problem, part))
+                told |= set() if problem.mistake and problem.mistake.passes else {sort}
 
     def _fresh(self, part: str) -> None:
         findings = conduct.fresh_layer(self.comparison, part)

@@ -73,6 +73,12 @@ def parameters(function: Callable[..., Any]) -> list[Parameter]:
     return [Parameter(p.name, p.default, p.kind is p.KEYWORD_ONLY) for p in named]
 
 
+def takes_many(cls: object) -> bool:
+    """As in `Sequential(*layers)`."""
+    code = getattr(cls.__init__ if isinstance(cls, type) else cls, "__code__", None)  # type: ignore[misc]
+    return code is not None and bool(code.co_flags & inspect.CO_VARARGS)
+
+
 def bindings(
     method: str,
     found: Sequence[Parameter],
@@ -91,9 +97,10 @@ def bindings(
     for choice in itertools.islice(itertools.product(*[_options(p, roles, settings) for p in found]), _MAX_BINDINGS):
         taken = [role for role, _, _ in choice if role in roles]
         if len(set(taken)) == len(taken) and all(role in taken for role in needs):
-            ranked.append((sum(c[1] for c in choice), sum(c[2] for c in choice), [c[0] for c in choice]))
-    ranked.sort(key=lambda item: item[:2])
-    return [_call(method, found, chosen) for clashes, _, chosen in ranked if clashes == ranked[0][0]]
+            clashes, surprises = (sum(option[index] for option in choice) for index in (1, 2))
+            ranked.append(((clashes, surprises, [roles.index(role) for role in taken]), [c[0] for c in choice]))
+    ranked.sort(key=lambda item: item[0])
+    return [_call(method, found, chosen) for rank, chosen in ranked if rank[0] == ranked[0][0][0]]
 
 
 def _options(

@@ -1,7 +1,10 @@
 """What an exception in a learner's code says: to the learner, and about whether we called it properly."""
 
 import re
+import sys
 import traceback
+from collections.abc import Callable
+from types import FrameType
 
 from layerlab.harness.calling.state import is_torch
 from layerlab.harness.records import UNCALLABLE, UNWRITTEN
@@ -34,6 +37,24 @@ def is_learners(failure: BaseException) -> bool:
     if isinstance(failure, AttributeError):
         return type(failure.obj).__module__ not in ("builtins", "numpy") or type(failure.obj).__name__ == "module"
     return not re.search("NoneType|memoryview|not callable|unpack|indices", str(failure))
+
+
+def names_called(action: Callable[[], object]) -> list[str]:
+    """The learner's classes and functions that run during the action, any of which may be to blame for its result."""
+    names = set()
+
+    def record(frame: FrameType, event: str, argument: object) -> None:
+        if event == "call" and is_own(frame):
+            names.add(frame.f_code.co_qualname.partition(".")[0])
+            names.update(type(frame.f_locals[name]).__name__ for name in ("self",) if name in frame.f_locals)
+
+    profiler = sys.getprofile()
+    sys.setprofile(record)
+    try:
+        action()
+    finally:
+        sys.setprofile(profiler)
+    return sorted(names)
 
 
 def _shapes(failure: BaseException, line: str) -> str:

@@ -1,6 +1,6 @@
 """In what form does the code take its data? Cases have samples in rows; a form converts there and back."""
 
-import sys
+import importlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,7 +47,7 @@ class Form:
             return array.copy()
         if self.data == "lists":
             return array.tolist()
-        torch = sys.modules["torch"]
+        torch = importlib.import_module("torch")
         if array.dtype.kind == "i" and not learning:
             return torch.tensor(array)
         dtype = torch.float64 if self.data == "torch64" else torch.float32
@@ -69,7 +69,7 @@ class Form:
 
 def forms(samples: tuple[str, ...], torch: bool) -> list[Form]:
     """The likeliest first. Lists come in fewer arrangements, since nobody nests one sample."""
-    data = ("torch", "torch64", "numpy") if torch and "torch" in sys.modules else ("numpy",)
+    data = ("torch", "torch64", "numpy") if torch else ("numpy",)
     found = [Form(s, d) for d in data for s in samples if s != "scalar"]
     found += [Form(s, "lists") for s in samples if s in (*BATCHES, "flat", "vector")]
     return found + [Form("scalar")] * ("scalar" in samples)

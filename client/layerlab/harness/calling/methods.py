@@ -24,6 +24,14 @@ def as_object(value: Any) -> Any:
     return SimpleNamespace(forward=value, **vars(value)) if isinstance(value, FunctionType) else value
 
 
+def makes_functions(function: object) -> bool:
+    """Whether it has functions inside, as a factory of closures does."""
+    inner = [
+        getattr(constant, "co_name", "<") for constant in getattr(getattr(function, "__code__", None), "co_consts", ())
+    ]
+    return any(name == "<lambda>" or not name.startswith("<") for name in inner)
+
+
 def is_autograd_function(owner: object) -> bool:
     return isinstance(owner, type) and hasattr(owner, "_backward_cls")
 
@@ -43,6 +51,7 @@ class Methods:
         if names and not loose:  # a class's `step` is an update, but `Activations.step` is the layer
             self.forward += [name for name in self.update if layers_named(name)]
         self.backward = staged.get("backward", []) + staged.get("derivative", [])
+        self.add = staged.get("add", [])
         self.unknown = staged.get("", []) + staged.get("compute", [])
         if is_autograd_function(owner):
             self.forward, self.backward, self.unknown = ["apply"], [], []

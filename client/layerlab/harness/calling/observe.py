@@ -1,5 +1,6 @@
 """Runs one case under one plan, and lays the results out as the case's inputs are."""
 
+import traceback
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from layerlab.harness.calling.plan import Plan, Trial
 from layerlab.harness.calling.state import as_array, fetch, walk
 from layerlab.harness.calling.supplies import RATE
 from layerlab.harness.records import Arrays, Case, Observation
+from layerlab.harness.source import is_own
 from layerlab.tensors import Array
 
 _OF_THE_LAYER = ("weight", "bias", "grad_weight", "grad_bias", "step_")  # all other arrays have a row for each sample
@@ -23,7 +25,7 @@ def observe(plan: Plan, case: Case) -> Observation:
         return _survey(plan, inputs)
     pieces = plan.form.pieces(inputs["x"])
     if pieces is None:
-        return _run(plan, inputs, case.name == "small")
+        return _run(plan, inputs, case.name == "batch")
     seen = []
     for index in pieces:
         seen.append(_run(plan, piece(inputs, index), False))
@@ -54,7 +56,7 @@ def _run(plan: Plan, inputs: Arrays, traced: bool) -> Observation:
         watched["x"] = trial.given[plan.feeds[0][0]], inputs[plan.feeds[0][1]]
         if plan.output[0] == "forward":
             watched["output"] = trial.given["output"], output
-        if traced and len(plan.homes) > 1:
+        if traced and plan.homes and plan.homes[0].number:
             results |= _kept(trial)
         stage = "backward"
         if "other_x" in inputs and plan.build:
@@ -65,11 +67,28 @@ def _run(plan: Plan, inputs: Arrays, traced: bool) -> Observation:
         faults = {}
     except FAILURES as failure:
         faults = {stage: fault(failure)}
+        if stage == "backward" and _starts_at_first_layer(trial, failure):
+            results["backward_starts_first"] = np.array(1.0)
     for name, (value, before) in watched.items() if form.samples != "scalar" else ():
         after = form.take(value)
         if before is not None and after is not None and after.tobytes() != before.astype(after.dtype).tobytes():
             results["overwritten_" + name] = after
     return Observation(results, faults)
+
+
+def _starts_at_first_layer(trial: Trial, failure: BaseException) -> bool:
+    """Whether a network's backward crashed in its first Linear, on a gradient that has the output's shape."""
+    if len(trial.plan.homes) < 2:
+        return False
+    path = trial.plan.homes[0].weight
+    first = [fetch(trial.roots, path[:length]) for length in range(3, len(path))]
+    for frame, _ in traceback.walk_tb(failure.__traceback__):
+        if is_own(frame) and any(frame.f_locals.get("self") is holder for holder in first):
+            shape = trial.inputs["grad_output"].shape
+            taken = (trial.plan.form.take(value) for value in frame.f_locals.values())
+            unlike = trial.inputs["weight1"].shape[0] != shape[-1]
+            return unlike and any(array is not None and array.shape == shape for array in taken)
+    return False
 
 
 def _earlier_pass(trial: Trial) -> tuple[Any, Array | None]:

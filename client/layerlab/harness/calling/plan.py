@@ -39,6 +39,7 @@ class Plan:
     forward: Call = Call("")  # noqa: RUF009
     backward: tuple[Call, ...] = ()
     autograd: bool = False
+    uncallable: str = ""  # a backward function that no call fits
     # Where do the results appear?
     output: Path = ()
     sources: Mapping[str, Source] = field(default_factory=dict)
@@ -136,6 +137,9 @@ class Trial:
         upstream = self.inputs.get(prefix + "grad_output")
         self.given["grad_output"] = 1.0 if upstream is None else self.plan.form.give(upstream)
         if self.plan.autograd:
+            for source in self.plan.sources.values():
+                tensor = fetch(self.roots, source.path[:-1])
+                tensor.grad = tensor.new_zeros(tensor.shape) if tensor.grad is None else tensor.grad
             output = self.given["output"]
             (output * self.given["grad_output"]).sum().backward()
         for call in self.plan.backward:

@@ -35,7 +35,7 @@ def as_array(value: Any) -> Array | None:
         if array.dtype.kind not in "biufO" or (array.dtype.kind == "O" and any(v is None for v in array.flat)):
             return None
         return array if array.dtype == np.float32 else array.astype(float)
-    except (TypeError, ValueError, OverflowError):
+    except (TypeError, ValueError, OverflowError, RuntimeError):
         return None
 
 
@@ -76,6 +76,10 @@ def walk(value: Any, path: Path, seen: set[int] | None = None) -> Iterator[tuple
             yield from _across(value, path)
         for key, child in children(value).items():
             yield from walk(child, (*path, key), seen)
+
+
+def arrays_in(value: Any, path: Path, seen: set[int] | None = None) -> dict[Path, Array]:
+    return {path: array for path, array in walk(value, path, seen) if array is not None}
 
 
 def _across(items: list[Any], path: Path) -> Iterator[tuple[Path, Array]]:

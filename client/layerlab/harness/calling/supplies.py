@@ -23,12 +23,13 @@ class Context(dict[str, Any]):
 
 
 class Descent:
-    """Stands in for an optimiser that a layer asks for its new weights."""
+    """Stands in for an optimiser that a layer asks for its new weights, or hands itself to."""
 
     lr = learning_rate = RATE
 
-    def update(self, value: Any, gradient: Any) -> Any:
-        return value - RATE * gradient
+    def update(self, *arguments: Any) -> Any:
+        arrays = [argument for argument in arguments if isinstance(argument, np.ndarray)]
+        return arrays[0] - RATE * arrays[1] if len(arrays) == 2 else arguments[0]
 
     step = __call__ = update
 

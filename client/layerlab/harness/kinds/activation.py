@@ -7,9 +7,10 @@ from layerlab.harness.calling.methods import Methods
 from layerlab.harness.calling.plan import Plan, Source, Trial
 from layerlab.harness.calling.state import Path
 from layerlab.harness.calling.supplies import Supplies
-from layerlab.harness.kinds.kind import Builder, Kind, Outcome, distinct
+from layerlab.harness.kinds.kind import Builder, Kind, Offer, Outcome, distinct
 from layerlab.harness.names import stage, suggests
 from layerlab.harness.records import Case
+from layerlab.harness.scope import Scope
 from layerlab.tensors import Array
 from layerlab.v1.check_pb2 import Exercise
 
@@ -17,8 +18,8 @@ DEFAULT_SLOPE = 0.01
 
 
 class Activation(Kind):
-    def __init__(self, exercise: Exercise, cases: Sequence[Case]) -> None:
-        super().__init__(exercise, cases)
+    def __init__(self, exercise: Exercise, cases: Sequence[Case], scope: Scope) -> None:
+        super().__init__(exercise, cases, scope)
         self.probe = cases[0].inputs
         self.shapes_hide_form = exercise.layer == "softmax"
         self.samples = Kind.samples if self.shapes_hide_form else ("rows", "vector", "column", "scalar")
@@ -52,12 +53,10 @@ class Activation(Kind):
         for call in self.forward_calls(methods, method, ("x",), ("x",))[:2]:
             yield [self.with_forward(plan, methods, call)]
 
-    def backward_methods(self, plan: Plan, methods: Methods, trial: Trial) -> tuple[list[str], list[str]]:
-        return ([], []) if self.exercise.layer == "step" else super().backward_methods(plan, methods, trial)
+    def backward_methods(self, plan: Plan, methods: Methods, trial: Trial) -> tuple[list[str], bool]:
+        return ([], False) if self.exercise.layer == "step" else super().backward_methods(plan, methods, trial)
 
-    def backward_roles(
-        self, plan: Plan, method: str, found: list[Parameter], trial: Trial
-    ) -> Iterator[tuple[Sequence[str], Sequence[str]]]:
+    def offers(self, plan: Plan, method: str, found: list[Parameter], trial: Trial) -> Iterator[Offer]:
         data = [p.name for p in found if p.default is REQUIRED and not self.settings(p)]
         whole = stage(method) == "backward" or not method
         needs = ["grad_output"] * (

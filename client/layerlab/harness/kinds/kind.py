@@ -12,10 +12,12 @@ from layerlab.harness.calling.supplies import Supplies, common_settings
 from layerlab.harness.conventions import agree
 from layerlab.harness.names import suggests
 from layerlab.harness.records import Arrays, Case
+from layerlab.harness.scope import Scope
 from layerlab.tensors import Array
 from layerlab.v1.check_pb2 import Exercise
 
 Builder = Callable[[Plan], Trial | None]
+Offer = tuple[Sequence[str], Sequence[str]]  # the roles that a function may take, and those that it must
 
 
 class Outcome(NamedTuple):
@@ -27,9 +29,8 @@ class Outcome(NamedTuple):
 class Kind:
     samples: tuple[str, ...] = ("rows", "columns", "vector", "row", "column")
     shapes_hide_form = False  # several forms may fit, and only the judge can tell which is meant
-    size_roles: tuple[str, ...] = ("inputs", "outputs")
 
-    def __init__(self, exercise: Exercise, cases: Sequence[Case]) -> None:
+    def __init__(self, exercise: Exercise, cases: Sequence[Case], scope: Scope) -> None:
         self.exercise, self.stated = exercise, dict(exercise.conventions)
         by_name = {case.name: case.inputs for case in cases}
         self.probe: Arrays = by_name.get("batch", cases[0].inputs)
@@ -40,6 +41,9 @@ class Kind:
 
     def allows(self, form: Form) -> bool:
         return agree(form.conventions, self.stated)
+
+    def is_as_stated(self, plan: Plan) -> bool:
+        return not self.stated or agree(self.conventions(plan), self.stated)
 
     def stated_call(self, key: str) -> Call | None:
         return Call.parse(self.stated[key]) if key in self.stated else None
@@ -69,7 +73,7 @@ class Kind:
                 )
 
     def constructions(self, owner: Plan, found: list[Parameter]) -> Iterator[Plan]:
-        for call in bindings("", found, (*self.size_roles, "none"), (), self.settings)[:4]:
+        for call in bindings("", found, ("inputs", "outputs", "none"), (), self.settings)[:4]:
             yield owner.but(build=call)
 
     def setups(self, plan: Plan, methods: Methods) -> Iterator[Plan]:
@@ -106,45 +110,55 @@ class Kind:
             {p: a for p, a in fitting.items() if p == ("forward", 0) or not (a.shape == x.shape and (a == x).all())}
         )[:3]
 
-    def backward_methods(self, plan: Plan, methods: Methods, trial: Trial) -> tuple[list[str], list[str]]:
-        """The functions that may be the backward pass, and which of them are only guesses. "" is a callback."""
+    def backward_methods(self, plan: Plan, methods: Methods, trial: Trial) -> tuple[list[str], bool]:
+        """The functions that may be the backward pass, where "" is a callback; and whether they are only guesses."""
         if stated := self.stated_call("backward"):
-            return [stated.method], []
+            return [stated.method], False
         if plan.autograd or self.stated.get("gradients") == "none":
-            return [], []
+            return [], False
         if callable(trial.given.get("cache")):
-            return [""], []
+            return [""], False
+        others = [name for name in methods.unknown + methods.update if name != plan.forward.method][:6]
         named = methods.backward + [plan.forward.method] * self._flagged(methods, plan.forward.method)
-        guessed = [name for name in methods.unknown + methods.update if name != plan.forward.method][:4]
-        return (named, []) if named else (guessed, guessed)
+        named = named or [
+            name for name in others if any(suggests(p.name, "grad_output") for p in methods.parameters(name)[:1])
+        ]
+        return (named, False) if named else (others, True)
 
     def _flagged(self, methods: Methods, method: str) -> bool:
         return any(is_flag(parameter) for parameter in methods.parameters(method))
 
-    def backwards(self, plan: Plan, methods: Methods, method: str, trial: Trial) -> list[Call]:
+    def backwards(self, plan: Plan, methods: Methods, method: str, trial: Trial) -> Iterator[list[Plan]]:
+        """Groups of plans that call the method next, the likeliest first."""
         stated = self.stated_call("backward")
         if stated and stated.method == method:
-            return [stated]
+            yield self.with_backward(plan, stated)
+            return
 
         def settings(parameter: Parameter) -> Sequence[str]:
             if "context" in plan.forward.roles and suggests(parameter.name, "context"):
                 return ["context"]
-            return ["true"] if is_flag(parameter) and method == plan.forward.method else self.settings(parameter)
+            if is_flag(parameter) and method == plan.forward.method:
+                return ["true"]
+            options = self.settings(parameter)  # as forward has it, where it has the same setting
+            return [role for role in options if role in plan.forward.roles] or options
 
-        found = methods.parameters(method) if method else parameters(trial.given["cache"])
-        for roles, needs in self.backward_roles(plan, method, found, trial):
-            if calls := bindings(method, found, roles, needs, settings):
-                return calls
-        return []
+        found = self.backward_parameters(methods.parameters(method) if method else parameters(trial.given["cache"]))
+        tried: set[Call] = set()
+        for roles, needs in self.offers(plan, method, found, trial):
+            if calls := [call for call in bindings(method, found, roles, needs, settings) if call not in tried]:
+                tried.update(calls)
+                yield [each for call in calls for each in self.with_backward(plan, call)]
 
-    def backward_roles(
-        self, plan: Plan, method: str, found: list[Parameter], trial: Trial
-    ) -> Iterator[tuple[Sequence[str], Sequence[str]]]:
-        """(the roles on offer, those that must be taken), until one fits the parameters."""
+    def backward_parameters(self, found: list[Parameter]) -> list[Parameter]:
+        return found
+
+    def offers(self, plan: Plan, method: str, found: list[Parameter], trial: Trial) -> Iterator[Offer]:
+        """What a backward function may be given, the likeliest first."""
         raise NotImplementedError
 
     def with_backward(self, plan: Plan, call: Call) -> list[Plan]:
-        return [plan.but(backward=(call,))]
+        return [plan.but(backward=(*plan.backward, call))]
 
     def gradients(self, trial: Trial, new: dict[Path, Array]) -> list[Outcome]:
         """The plan with its sources, once for each way to read what backward returned or changed."""
@@ -161,9 +175,10 @@ class Kind:
             seen["backward"] = str(plan.backward[0])
         if plan.sources:
             last = list(plan.sources.values())[-1]
-            returned = last.path[0] in ("forward", "backward")
+            derived = plan.autograd and not is_autograd_function(plan.owner)
+            returned = last.path[0] in ("forward", "backward") or plan.autograd
             seen["gradients"] = (
-                "autograd" if plan.autograd else "update" if last.stepped else "returned" if returned else "attributes"
+                "autograd" if derived else "update" if last.stepped else "returned" if returned else "attributes"
             )
             places = {role: source.path for role, source in plan.sources.items()}
             if all(len(path) == 3 and path[0] == "backward" and isinstance(path[2], int) for path in places.values()):

@@ -9,16 +9,23 @@ from layerlab.harness.calling.methods import Methods
 from layerlab.harness.calling.plan import Plan, Source, Trial, sizes_of
 from layerlab.harness.calling.state import Path, children
 from layerlab.harness.calling.supplies import RATE, Supplies
-from layerlab.harness.kinds.kind import Builder, Kind, Outcome
+from layerlab.harness.kinds.kind import Builder, Kind, Offer, Outcome
 from layerlab.harness.names import stage, suggests
+from layerlab.harness.records import Case
+from layerlab.harness.scope import Scope
 from layerlab.tensors import Array
+from layerlab.v1.check_pb2 import Exercise
 
 Binder = Callable[[Sequence[str], Sequence[str]], list[Call]]
 
 
 class Linear(Kind):
     numbers: tuple[str, ...] = ("",)
-    cleared_outside = False  # the learner's file has an optimiser or a function that clears gradients
+
+    def __init__(self, exercise: Exercise, cases: Sequence[Case], scope: Scope) -> None:
+        super().__init__(exercise, cases, scope)
+        names = (name for definition in scope.definitions for name in (definition.name, *definition.members))
+        self._cleared_outside = any("grad" in name and stage(name) == "clear" for name in names)
 
     @property
     def array_roles(self) -> list[str]:
@@ -59,7 +66,7 @@ class Linear(Kind):
         for call in list(dict.fromkeys(calls))[:16]:
             yield owner.but(build=call)
 
-    def size_needs(self) -> Iterator[tuple[Sequence[str], Sequence[str]]]:
+    def size_needs(self) -> Iterator[Offer]:
         yield ("inputs", "outputs"), ("inputs", "outputs")
         yield ("inputs", "outputs", "batch", "none"), ("inputs", "outputs")
         yield ("outputs", "sizes"), ()
@@ -132,25 +139,31 @@ class Linear(Kind):
         elif len(self.numbers) == 1 and (plan.setup or not methods.init):
             yield from ([plan.but(homes=one)] for one in homes.assigned(trial.roots))
 
-    def backward_roles(
-        self, plan: Plan, method: str, found: list[Parameter], trial: Trial
-    ) -> Iterator[tuple[Sequence[str], Sequence[str]]]:
-        handed = [
+    def handed(self, plan: Plan) -> list[str]:
+        """The roles by which forward got the parameters."""
+        return [
             role for role in plan.forward.roles if role in (*self.array_roles, *homes.PACKINGS, "weights", "biases")
         ]
+
+    def offers(self, plan: Plan, method: str, found: list[Parameter], trial: Trial) -> Iterator[Offer]:
+        handed = self.handed(plan)
         needs = ["grad_output"] * (not plan.backward and stage(method) != "update")
         if "cache" in trial.given:
             yield ["grad_output", "cache"], needs
             yield ["grad_output", "cache", *handed, "x"], [*needs, "cache"]
         elif any(suggests(p.name, "cache") for p in found) and "bias" in handed and "context" not in plan.forward.roles:
             yield ["grad_output", "cache"], needs
-        yield ["grad_output", "x", *handed], needs
+        yield ["grad_output", *["rate"] * (not handed), "x", *handed], needs
         yield ["grad_output", "x", *handed, "output", "rate", "batch"], needs
 
     def gradients(self, trial: Trial, new: dict[Path, Array]) -> list[Outcome]:
         plan = trial.plan
         if not plan.backward and not plan.autograd:
             return [Outcome(plan, settled=True, clean=self.stated.get("gradients") == "none")]
+        if plan.autograd:  # a parameter that forward never uses has no gradient at all
+            places = {"grad_input": ("given", "x")} | {f"grad_weight{home.number}": home.weight for home in plan.homes}
+            places |= {f"grad_bias{home.number}": home.bias for home in plan.homes if home.bias}
+            return [Outcome(plan.but(sources={role: Source((*path, "grad")) for role, path in places.items()}), True)]
         if "returns" in self.stated and plan.backward:
             order = [role.strip() for role in self.stated["returns"].split(",")]
             return [
@@ -169,7 +182,7 @@ class Linear(Kind):
         between = [self._plain_call(plan, methods, name) for name in methods.update + methods.clear if name not in used]
         # A gradient that lies beside its parameter, as in PyTorch, is for an optimiser to clear.
         beside = any(source.path[-1] == "grad" for source in plan.sources.values())
-        wipes = plan.autograd or (not methods.clear and (self.cleared_outside or (beside and not methods.update)))
+        wipes = plan.autograd or (not methods.clear and (self._cleared_outside or (beside and not methods.update)))
         count = self._plain_call(plan, methods, methods.count[0]) if methods.count else None
         return plan.but(between=tuple(call for call in between if call), wipes=wipes, count=count)
 

@@ -88,10 +88,11 @@ class Activation(Kind):
             return {"output": Expected(y + (x == 0) / 2, 1.0, (x == 0) / 2)}
         gradient, size = self.core.backward(x, upstream), np.abs(upstream)
         if self.layer in ("relu", "leaky_relu"):  # at the kink, anything between the two sides
+            sides = 3 if conventions.get("gradients") == "autograd" else 1  # PyTorch may add the two up
             half = (x == 0) * ((1 - (self.slope if self.layer == "leaky_relu" else 0)) / 2)
             return {
                 "output": Expected(y, scale + y),
-                "grad_input": Expected(gradient + half * upstream, 1 + size, half * size),
+                "grad_input": Expected(gradient + half * upstream, 1 + size, sides * half * size),
             }
         return {"output": Expected(y, scale + np.abs(y)), "grad_input": Expected(gradient, scale * (1 + size))}
 
@@ -140,7 +141,9 @@ class Activation(Kind):
             )
         ]
 
-    def follows_from_output(self, comparison: "Comparison", role: str) -> bool:
+    def is_consequence(self, comparison: "Comparison", role: str) -> bool:
+        if "output" not in comparison.problems:
+            return False
         if self.layer == "softmax":
             return comparison.reproduces(role, lambda c: softmax.backward(c.own, c.g))
         from_output = elementwise.FROM_OUTPUT.get(self.layer)
@@ -155,7 +158,7 @@ class Activation(Kind):
 
     def locate(self, comparison: "Comparison", role: str) -> list[Text]:
         wrong = comparison.wrong_entries("batch", role)
-        if self.layer == "softmax" or wrong is None or not wrong.any():
+        if self.layer == "softmax" or comparison.problems[role].mistake or wrong is None or not wrong.any():
             return []
         x = comparison.cases["batch"].inputs["x"]
         low, high = x[wrong].min(), x[wrong].max()

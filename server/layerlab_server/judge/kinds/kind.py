@@ -67,8 +67,8 @@ class Kind:
         """One wrong number, with what it takes to work it out by hand."""
         raise NotImplementedError
 
-    def follows_from_output(self, comparison: "Comparison", role: str) -> bool:
-        """Whether a wrong gradient is only the consequence of the wrong output."""
+    def is_consequence(self, comparison: "Comparison", role: str) -> bool:
+        """Whether a wrong gradient only follows from another problem, which the learner is told about instead."""
         return False
 
     def locate(self, comparison: "Comparison", role: str) -> list[Text]:

@@ -60,7 +60,9 @@ class Mistake:
     implementation: Implementation
     roles: tuple[str, ...]
     layers: tuple[str, ...] = ()
-    case: str = ""  # the robustness cases that show it, by the start of their names; "" for the ordinary ones
+    case: str | tuple[str, ...] = (
+        ""  # the robustness cases that show it, by the start of their names; "" for the ordinary ones
+    )
     unknowns: tuple[tuple[float, float], ...] = ()  # the range of each of `Clue.k`
     passes: bool = False  # it earns only a note
 

@@ -57,7 +57,7 @@ def added_to_the_last(c: Clue) -> Array:
     case="twin",
 )
 def other_instances_input(c: Clue) -> Array:
-    return c.right_for(x=c.inputs["other_x"])
+    return c.right_for(**{name.removeprefix("other_"): a for name, a in c.inputs.items() if name.startswith("other_")})
 
 
 @mistake(

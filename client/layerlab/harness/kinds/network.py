@@ -1,0 +1,198 @@
+"""A network: several Linears, built from sizes or from the learner's own layers, whose backward may take targets."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter, bindings, takes_many
+from layerlab.harness.calling.methods import Methods
+from layerlab.harness.calling.plan import Plan, Trial
+from layerlab.harness.calling.supplies import Given, Supplies
+from layerlab.harness.find import Functions, entries
+from layerlab.harness.kinds.activation import Activation
+from layerlab.harness.kinds.kind import Kind, Offer
+from layerlab.harness.kinds.linear import Linear
+from layerlab.harness.kinds.loss import TARGETS
+from layerlab.harness.names import stage, suggests
+from layerlab.harness.probing.forward import Search
+from layerlab.harness.records import Arrays, Case
+from layerlab.harness.scope import Scope
+from layerlab.v1.check_pb2 import Exercise
+
+Segment = tuple[int, int, str]  # a Linear's sizes, and the activation after it or ""
+_ACTIVATION_FORMS = ("name", "activation", "activation_class", "activation_name")
+
+
+def segments(stack: Sequence[str]) -> list[Segment]:
+    found: list[Segment] = []
+    size = int(stack[0])
+    for item in stack[1:]:
+        if item.isdigit():
+            found.append((size, size := int(item), ""))
+        else:
+            found[-1] = (*found[-1][:2], item)
+    return found
+
+
+class Network(Linear):
+    def __init__(self, exercise: Exercise, cases: Sequence[Case], scope: Scope) -> None:
+        super().__init__(exercise, cases, scope)
+        self._scope, self._segments = scope, segments(exercise.stack)
+        self.numbers = tuple(str(index + 1) for index in range(len(self._segments)))
+        self._plan_of = cache(self._find_part)
+
+    def supplies(self) -> Supplies:
+        names = [name for _, _, name in self._segments]
+        first = next(filter(None, names), "")
+        return {
+            **super().supplies(),
+            "name": lambda given: first,
+            "activation_name": lambda given: {"relu": "ReLU", "leaky_relu": "LeakyReLU"}.get(first, first.title()),
+            "activation": lambda given: self._activation(first),
+            "activation_class": lambda given: type(self._activation(first)),
+            "last_name": lambda given: names[-1] or None,
+            "last_activation": lambda given: self._activation(names[-1]) if names[-1] else None,
+            "names": lambda given: [name or "linear" for name in names],
+            "hidden_names": lambda given: names[:-1],
+            "activations": lambda given: [self._activation(name) for name in names if name],
+            "layers": lambda given: self._layers(),
+            "fused_layers": lambda given: [self._part(*segment) for segment in self._segments],
+            **{f"hidden{n}": partial(_size, int(n)) for n in self.numbers[:-1]},
+            **{
+                f"{role}_item{i}": partial(_item, role, i)
+                for role in ("layers", "fused_layers")
+                for i in range(2 * len(names))
+            },
+        }
+
+    def _layers(self) -> list[Any]:
+        made = [[self._part(n, m, ""), *([self._activation(name)] if name else [])] for n, m, name in self._segments]
+        return list(itertools.chain.from_iterable(made))
+
+    def _part(self, inputs: int, outputs: int, activation: str) -> Any:
+        """A new instance of the learner's own Linear, fused with an activation if one is named."""
+        plan = self._plan_of("network" if activation else "linear", activation)
+        return Trial(plan, _blank(inputs, outputs, "1" * bool(activation))).layer
+
+    def _activation(self, name: str) -> Any:
+        plan = self._plan_of(name, "")
+        if isinstance(plan.owner, Functions):
+            return getattr(plan.owner, plan.forward.method)
+        return Trial(plan, _blank(3, 3, "")).layer
+
+    def _find_part(self, layer: str, activation: str) -> Plan:
+        exercise = Exercise(layer=layer, stack=["7", "3", activation] if activation else [])
+        cases = [
+            Case("batch", _blank(7, 3, "1" * bool(activation)) if layer in ("linear", "network") else _blank(3, 3, ""))
+        ]
+        kinds: dict[str, Callable[..., Kind]] = {"linear": Linear, "network": _Fused}
+        for entry in entries(self._scope, "linear" if activation else layer):
+            for plan in Search(self._scope, kinds.get(layer, Activation)(exercise, cases, self._scope), entry).plans():
+                if not plan.lazy or plan.build:
+                    return plan
+        raise LookupError(f"the files define no {layer} that could go into the network")
+
+    def settings(self, parameter: Parameter) -> Sequence[str]:
+        name = parameter.name
+        if suggests(name, "activations"):
+            return ["names", "activations", "hidden_names"]
+        if suggests(name, "last_activation"):
+            return ["last_name", "last_activation"]
+        if (
+            suggests(name, "activation")
+            and not suggests(name, "derivative")
+            and not isinstance(parameter.default, bool)
+        ):
+            # A default may be the very activation that the stack states.
+            return [*_ACTIVATION_FORMS, *[""] * (parameter.default is not REQUIRED)]
+        return super().settings(parameter)
+
+    def size_needs(self) -> Iterator[Offer]:
+        hidden = [f"hidden{n}" for n in self.numbers[:-1]]
+        yield ("inputs", *hidden, "outputs"), ("inputs", *hidden, "outputs")
+        yield ("inputs", "hidden_sizes", "outputs"), ("inputs", "hidden_sizes", "outputs")
+        yield ("sizes",), ("sizes",)
+        yield ("inputs", *hidden, "outputs"), ()
+
+    def constructions(self, owner: Plan, found: list[Parameter]) -> Iterator[Plan]:
+        contained = []
+        for role in ("layers", "fused_layers"):
+            contained += bindings("", found, (role,), (role,), self.settings)[:1]
+            contained += [Call("", self._items(role))] * takes_many(owner.owner)
+        if takes_many(owner.owner) or any(suggests(parameter.name, "modules") for parameter in found):
+            yield from (owner.but(build=call) for call in contained)
+        yield from super().constructions(owner, found)
+        yield from (owner.but(build=call) for call in contained)
+
+    def _items(self, role: str) -> tuple[str, ...]:
+        count = len(self._segments) if role == "fused_layers" else len(self.exercise.stack) - 1
+        return tuple(f"{role}_item{index}" for index in range(count))
+
+    def setups(self, plan: Plan, methods: Methods) -> Iterator[Plan]:
+        yield from super().setups(plan, methods)
+        for method, role in itertools.product(methods.add, ("layers", "fused_layers")):
+            yield plan.but(setup=tuple(Call(method, (item,)) for item in self._items(role)))
+
+    def backward_methods(self, plan: Plan, methods: Methods, trial: Trial) -> tuple[list[str], bool]:
+        names, guessed = super().backward_methods(plan, methods, trial)
+        # One function may give the scores when it has no targets, and the gradients when it has.
+        both = [name for name in methods.forward if any(map(_is_target, methods.parameters(name)))]
+        return (both + names, True) if guessed else (names, guessed)
+
+    def backward_parameters(self, found: list[Parameter]) -> list[Parameter]:
+        if any(suggests(parameter.name, "target") for parameter in found):
+            return found
+        return [p._replace(name="y_true") if _is_target(p) and not p.keyword_only else p for p in found]
+
+    def offers(self, plan: Plan, method: str, found: list[Parameter], trial: Trial) -> Iterator[Offer]:
+        upstream = list(super().offers(plan, method, found, trial))
+        returned = [role for role in ("cache", "returned", "extra0", "extra1", "extra2") if role in trial.given]
+        roles = ["target", "x", "output", *returned[:1], *self.handed(plan)]
+        targets: list[Offer] = [(roles, ["target"]), ([*roles, *returned[1:], "rate", "batch"], ["target"])]
+        if "cache" in trial.given and any(role.startswith("extra1") for role in returned):
+            upstream.append((["grad_output", "x", "output", *returned[2:], *self.handed(plan)], ["grad_output"]))
+        if plan.backward and stage(method) == "update":
+            yield from upstream
+        else:
+            yield from targets + upstream if any(map(_is_target, found)) else upstream + targets
+
+    def with_backward(self, plan: Plan, call: Call) -> list[Plan]:
+        (plan,) = super().with_backward(plan, call)
+        if "target" not in call.roles:
+            return [plan]
+        return [
+            plan.but(feeds=(*plan.feeds[:1], ("target", array)), conventions={"target": form})
+            for form, array in TARGETS.items()
+        ]
+
+
+class _Fused(Network):
+    """One Linear with its activation, as a part of a container."""
+
+    def constructions(self, owner: Plan, found: list[Parameter]) -> Iterator[Plan]:
+        plans = Linear.constructions(self, owner, found)
+        return (plan for plan in plans if plan.build and set(plan.build.roles) & set(_ACTIVATION_FORMS))
+
+
+def _is_target(parameter: Parameter) -> bool:
+    return parameter.name.lower() in ("y", "ys", "y_batch", "batch_y", "yb") or suggests(parameter.name, "target")
+
+
+def _size(index: int, given: Given) -> int:
+    return int(given["sizes"][index])
+
+
+def _item(role: str, index: int, given: Given) -> Any:
+    return given[role][index]
+
+
+def _blank(inputs: int, outputs: int, number: str) -> Arrays:
+    """A case with the right shapes, to build a part by."""
+    shapes = {"x": (5, inputs), "grad_output": (5, outputs), "target": (5, outputs), "labels": (5,)}
+    shapes |= {"weight" + number: (outputs, inputs), "bias" + number: (outputs,)}
+    return {
+        name: np.linspace(0.1, 0.9 + len(name) / 100, np.prod(shape)).reshape(shape) for name, shape in shapes.items()
+    }

@@ -1,0 +1,93 @@
+"""The search for how to call a backward pass, once forward works, and for where its results appear."""
+
+from layerlab.harness.calling.faults import is_learners
+from layerlab.harness.calling.methods import Methods
+from layerlab.harness.calling.plan import Plan, Trial
+from layerlab.harness.calling.state import Path, arrays_in
+from layerlab.harness.kinds.kind import Kind, Outcome
+from layerlab.harness.probing.bench import Bench
+from layerlab.harness.records import Arrays
+from layerlab.tensors import Array
+
+_MAX_CALLS = 12
+
+
+def complete(kind: Kind, bench: Bench, plan: Plan, methods: Methods) -> list[Outcome]:
+    return _Backward(kind, bench, methods).complete(plan)
+
+
+class _Backward:
+    def __init__(self, kind: Kind, bench: Bench, methods: Methods) -> None:
+        self.kind, self.bench, self.methods = kind, bench, methods
+
+    def complete(self, plan: Plan) -> list[Outcome]:
+        """If every call crashes, the likeliest stands, so that the learner sees why."""
+        kind, bench = self.kind, self.bench
+        trial = bench.forward(plan, kind.probe) or (kind.square and bench.forward(plan, kind.square))
+        if not trial:
+            return []
+        names, guessed = kind.backward_methods(plan, self.methods, trial)
+        uncallable = ""
+        for index, name in enumerate(names):
+            start = len(bench.misses)
+            if found := self._call(plan, name, trial):
+                found = self._extended(found, names[index + 1 :] + self.methods.update, trial)
+                return found + (self._gradients([plan], kind.probe) if guessed else [])
+            for miss in bench.missed("backward", start)[:1] if not guessed else ():
+                if miss.blank or (miss.failure and is_learners(miss.failure)):
+                    return [Outcome(miss.plan, settled=miss.blank)]
+            uncallable = uncallable or ("" if guessed else name or "backward")
+        if uncallable:
+            return [Outcome(plan.but(uncallable=uncallable))]
+        return self._gradients([plan], kind.probe) or [Outcome(plan)]
+
+    def _call(self, plan: Plan, name: str, trial: Trial) -> list[Outcome]:
+        groups = [list(filter(self.kind.is_as_stated, g)) for g in self.kind.backwards(plan, self.methods, name, trial)]
+        for inputs in (self.kind.probe, self.kind.square):
+            for group in groups if inputs else ():
+                if inputs and (found := self._gradients(group, inputs)):
+                    return found
+        return []
+
+    def _extended(self, found: list[Outcome], names: list[str], trial: Trial) -> list[Outcome]:
+        """Some code has a function for each gradient, or works them out only when it updates."""
+        if any(outcome.clean for outcome in found):
+            return [outcome for outcome in found if outcome.clean]
+        plan = found[0].plan
+        for name in dict.fromkeys(names) if plan.homes else ():
+            more = [] if any(call.method == name for call in plan.backward) else self._call(plan, name, trial)
+            if more:
+                plan = max(more, key=lambda outcome: (outcome.clean, len(outcome.plan.sources))).plan
+                found = found + [outcome for outcome in more if outcome.plan.backward == plan.backward]
+                if any(outcome.clean for outcome in more):
+                    break
+        return found
+
+    def _gradients(self, plans: list[Plan], inputs: Arrays) -> list[Outcome]:
+        found = []
+        for plan in plans[:_MAX_CALLS]:
+            if (trial := self.bench.forward(plan, inputs)) is None:
+                continue
+            separate = bool(plan.backward or plan.autograd)  # or else forward has done it all
+            before = _state(trial, set()) if separate else {}
+            if not self.bench.backward(trial):
+                continue
+            seen: set[int] = set()
+            root = "backward" if separate else "forward"
+            new = arrays_in(trial.roots[root], (root,), seen)
+            for path, array in _state(trial, seen).items():
+                if path not in before or before[path].tobytes() != array.tobytes():
+                    new[path] = array
+            outcomes = [outcome for outcome in self.kind.gradients(trial, new) if self.kind.is_as_stated(outcome.plan)]
+            found += outcomes if inputs is self.kind.probe else [o._replace(clean=False) for o in outcomes]
+        return found
+
+
+def _state(trial: Trial, seen: set[int]) -> dict[Path, Array]:
+    """Every array that the layer keeps, or that it was handed and could write a result into."""
+    state = arrays_in(trial.layer, ("layer",), seen)
+    inputs = [trial.plan.feeds[0][0]] * trial.plan.autograd
+    for role in ("pairs", "params", "grads", "context", "cache", *inputs):
+        if role in trial.given:
+            state |= arrays_in(trial.given[role], ("given", role), seen)
+    return state

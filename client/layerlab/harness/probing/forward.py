@@ -1,0 +1,130 @@
+"""The search for how to build a layer and call its forward pass."""
+
+import itertools
+from collections.abc import Iterator
+from functools import partial
+
+from layerlab.harness.calling.arguments import Call
+from layerlab.harness.calling.forms import BATCHES, SINGLES, Form, forms
+from layerlab.harness.calling.methods import Methods, as_object, makes_functions
+from layerlab.harness.calling.plan import Plan
+from layerlab.harness.calling.state import arrays_in
+from layerlab.harness.find import Entry, Functions, is_named
+from layerlab.harness.kinds.kind import Kind, Outcome
+from layerlab.harness.names import stage
+from layerlab.harness.probing.backward import complete
+from layerlab.harness.probing.bench import Bench, Miss
+from layerlab.harness.records import Arrays
+from layerlab.harness.scope import Scope
+
+_MAX_PLANS = 24
+_BLANKS = (None, Ellipsis, NotImplemented, NotImplementedError)
+_SIGNS_OF_SCALAR_CODE = ("truth value", "converted to Python scalars", "not supported between", "must be real number")
+
+
+class Search:
+    def __init__(self, scope: Scope, kind: Kind, entry: Entry) -> None:
+        self.kind, self.entry, self.bench = kind, entry, Bench()
+        self._owners = _owners(scope, kind, entry)
+        torch = any(name.startswith("torch") for name in scope.libraries(entry.definition))
+        self._forms = [form for form in forms(kind.samples, torch) if kind.allows(form)]
+
+    def plans(self) -> list[Plan]:
+        """The plans that remain for the first way of building the layer under which forward works."""
+        fallback: list[Plan] = []
+        for built, methods in self._built():
+            start = len(self.bench.misses)
+            found = self._with_build(built, methods)
+            suspects = [] if any(plan.form.samples in BATCHES for plan in found) else self._on_square(methods, start)
+            plans = [self.kind.finish(plan, methods) for plan in (found + suspects)[:_MAX_PLANS]]
+            if found:
+                return plans
+            fallback = fallback or plans
+        return fallback
+
+    def _built(self) -> Iterator[tuple[Plan, Methods]]:
+        for plan in itertools.chain.from_iterable(map(self.kind.builds, self._owners)):
+            if trial := self.bench.build(plan, self.kind.probe):
+                loose = isinstance(plan.owner, Functions)
+                methods = Methods(trial.layer, self.entry.members if loose == self.entry.loose else (), loose)
+                yield from ((ready, methods) for ready in self.kind.setups(plan, methods))
+
+    def _with_build(self, built: Plan, methods: Methods) -> list[Plan]:
+        found: list[Outcome] = []
+        start, stated = len(self.bench.misses), self.kind.stated_call("forward")
+        for method in [stated.method] if stated else methods.forward:
+            for form in self._forms:
+                if self._worth_trying(form, found):
+                    found += self._with_form(built.but(form=form), methods, method)
+            ran = any(outcome.plan.sources or outcome.clean for outcome in found)
+            if ran or any(miss.blank for miss in self.bench.misses[start:]):
+                break
+        return [outcome.plan for outcome in found]
+
+    def _on_square(self, methods: Methods, since: int) -> list[Plan]:
+        """Code with its axes mixed up takes a batch only when all sizes are equal. Shapes then tell nothing."""
+        if (square := self.kind.square) is None:
+            return []
+        suspects = [miss.plan for miss in self.bench.missed("forward", since) if miss.plan.form.samples in BATCHES]
+        running = itertools.islice((p for plan in suspects[:_MAX_PLANS] for p in self._outputs(plan, square)), 4)
+        return [outcome.plan for plan in running for outcome in complete(self.kind, self.bench, plan, methods)]
+
+    def _worth_trying(self, form: Form, found: list[Outcome]) -> bool:
+        clean = [outcome.plan.form for outcome in found if outcome.clean]
+        crashes = [str(miss.failure) for miss in self.bench.missed("backward")]
+        if not found:
+            return True
+        if form.samples == "scalar":  # or else a `dot` in place of a `*` would pass as scalar code
+            return not clean and any(sign in crash for crash in crashes for sign in _SIGNS_OF_SCALAR_CODE)
+        if form.data != found[0].plan.form.data:
+            return not clean and bool(crashes) and not any(outcome.plan.sources for outcome in found)
+        if self.kind.shapes_hide_form:
+            return not any(other.samples in SINGLES for other in clean)
+        return not clean and not any(outcome.settled for outcome in found)
+
+    def _with_form(self, plan: Plan, methods: Methods, method: str) -> list[Outcome]:
+        found: list[Outcome] = []
+        for group in self.kind.forwards(plan, methods, method, partial(self.bench.build, inputs=self.kind.probe)):
+            if found and group[0].forward != found[0].plan.forward:
+                break
+            running = [
+                p for plan in filter(self.kind.is_as_stated, group) for p in self._outputs(plan, self.kind.probe)
+            ]
+            outcomes = [outcome for plan in running for outcome in complete(self.kind, self.bench, plan, methods)]
+            if any(outcome.clean for outcome in outcomes):
+                return outcomes
+            found = found or outcomes
+        return found
+
+    def _outputs(self, plan: Plan, inputs: Arrays) -> list[Plan]:
+        """The plan, once for each place where something of the output's shape appears."""
+        if (trial := self.bench.forward(plan, inputs)) is None:
+            return []
+        returned = trial.roots["forward"]
+        first = returned[0] if isinstance(returned, tuple) and returned else returned
+        blank = any(first is value for value in _BLANKS)
+        arrays = {} if blank else arrays_in(returned, ("forward",))
+        paths = self.kind.outputs(trial, arrays)
+        if not paths and (returned is None or returned is trial.layer):
+            kept = arrays_in(trial.layer, ("layer",)) | arrays_in(trial.given.get("context"), ("given", "context"))
+            paths = self.kind.outputs(trial, kept)
+        if not paths:
+            self.bench.misses.append(Miss(plan.but(output=next(iter(arrays), ())), "forward", blank=blank))
+        return [plan.but(output=path) for path in paths]
+
+
+def _owners(scope: Scope, kind: Kind, entry: Entry) -> list[Plan]:
+    """What has the layer's functions: a class, the file, what a factory returns, or an instance."""
+    value = scope.load(entry.definition)
+    if isinstance(value, dict):  # a table of activations, by name
+        value = next((item for key, item in value.items() if is_named(str(key), kind.exercise.layer)), value)
+    plan = Plan(value, kind.supplies())
+    if isinstance(value, type):
+        return [plan.but(build=Call(""))]
+    is_function = hasattr(value, "__name__") or isinstance(value, partial)
+    if callable(value) and is_function and value is scope.load(entry.definition):
+        in_file = [plan.but(owner=Functions(scope, scope.definitions))] * (stage(entry.definition.name) != "init")
+        return in_file + [plan.but(build=Call(""))] * makes_functions(value)
+    instance = [plan.but(owner=as_object(value), copied=True)]
+    # A Linear's own sizes are not those of the cases, so it is built anew if that can be done.
+    return [plan.but(owner=type(value), build=Call("")), *instance] if kind.exercise.layer == "linear" else instance

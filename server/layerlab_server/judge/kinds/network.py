@@ -1,0 +1,214 @@
+"""A network: its cases, its answers from an upstream gradient or from targets, and where a learner's pass leaves them."""
+
+import itertools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from layerlab.harness.conventions import ACTIVATIONS
+from layerlab.harness.kinds.activation import DEFAULT_SLOPE
+from layerlab.harness.kinds.network import segments
+from layerlab.harness.records import Arrays, Case, Reading
+from layerlab.harness.wording import say
+from layerlab.tensors import Array
+from layerlab.v1.check_pb2 import Exercise
+from layerlab.v1.report_pb2 import Text
+from layerlab_server.core import linear, stack
+from layerlab_server.core.activations import activation, sigmoid, softmax
+from layerlab_server.judge.kinds.kind import Answer, Conventions, Expected, Index, signed, uniform
+from layerlab_server.judge.kinds.linear import Linear
+from layerlab_server.judge.mistakes import network as mistakes
+from layerlab_server.judge.numbers import place
+
+if TYPE_CHECKING:
+    from layerlab_server.judge.comparison import Comparison
+
+_MAX_LINEARS = 9
+_MAX_WEIGHTS = 300_000
+_MAX_WIDTH = 4096
+
+
+class Network(Linear):
+    extras = ()
+    statable = (*(key for key in Linear.statable if key != "returns"), "loss", "target", "factor")
+    mistakes = mistakes.mistake
+
+    def __init__(self, exercise: Exercise) -> None:
+        super().__init__(exercise)
+        _check_stack(exercise.stack)
+        self.segments = segments(exercise.stack)
+        self.slope = exercise.slope if exercise.HasField("slope") else DEFAULT_SLOPE
+
+    def draw(self, rng: np.random.Generator) -> list[Case]:
+        sizes = [self.segments[0][0], *(outputs for _, outputs, _ in self.segments)]
+        batches = (batch for batch in itertools.count(3) if batch not in sizes and batch - 1 not in sizes)
+        parameters = {}
+        for number, (n, m, _) in enumerate(self.segments, 1):
+            parameters[f"weight{number}"] = signed(rng, 0.25 / n**0.5, 2 / n**0.5, m, n)
+            parameters[f"bias{number}"] = uniform(rng, 0.1, 0.5, m) * np.resize([1, 1, -1], m)
+
+        def data(batch: int, prefix: str = "") -> Arrays:
+            labels = rng.permutation(np.arange(batch) % max(sizes[-1], 2))
+            target = np.eye(sizes[-1])[labels] if sizes[-1] > 1 else labels[:, None] * 1.0
+            drawn = {"x": signed(rng, 0.25, 2, batch, sizes[0]), "grad_output": signed(rng, 0.25, 2, batch, sizes[-1])}
+            return {
+                prefix + name: array for name, array in (drawn | {"target": target, "labels": labels * 1.0}).items()
+            }
+
+        few = next(batches)
+        small, many = data(few) | parameters, next(batch for batch in batches if batch >= 2 * few + 2)
+        return [
+            Case("small", small),
+            Case("batch", data(many) | parameters),
+            Case("again", small | data(few, "earlier_")),
+        ]
+
+    def variants(self, reading: Reading) -> list[dict[str, str]]:
+        if "target" not in reading.conventions:
+            return super().variants(reading)
+        last, outputs = self.segments[-1][2], self.segments[-1][1]
+        losses = ["cross_entropy"] * (last in ("", "softmax") and outputs > 1) + ["binary_cross_entropy"] * (
+            last in ("", "sigmoid")
+        )
+        every = itertools.product([*losses, "mse"], ("mean", "sum", "mean_all"), ("one", "half"))
+        variants = [{"loss": loss, "reduction": r, "factor": f} for loss, r, f in every if loss == "mse" or f == "one"]
+        if reading.conventions.get("samples") == "one":
+            variants += [{"loss": "mse", "reduction": "mean_entries", "factor": "one"}]
+        return [
+            v for v in variants if all(self.stated.get(key, value) == value for key, value in v.items())
+        ] or variants[:1]
+
+    def waived(self, reading: Reading) -> set[str]:
+        """Nothing lies below a whole network, so many never compute its input gradient."""
+        given = any("grad_input" in seen.results for seen in reading.observations.values())
+        whole = "target" in reading.conventions or (len(self.segments) > 1 and not given)
+        return super().waived(reading) | ({"grad_input"} if whole else set())
+
+    def layers(self, inputs: Arrays, conventions: Conventions) -> list[stack.Layer]:
+        layers: list[stack.Layer] = []
+        for number, (_, _, name) in enumerate(self.segments, 1):
+            bias = None if conventions.get("bias") == "none" else inputs[f"bias{number}"]
+            layers += [
+                linear.Linear(inputs[f"weight{number}"], bias),
+                *[activation(name or "relu", self.slope)] * bool(name),
+            ]
+        return layers
+
+    def start(self, inputs: Arrays, conventions: Conventions, output: Array) -> tuple[Array, bool]:
+        """The gradient that backward starts from, and whether it has already passed the last activation."""
+        loss, last = conventions.get("loss"), self.segments[-1][2]
+        if "target" not in conventions or loss is None:
+            return inputs["grad_output"], False
+        count = {"mean": len(output), "mean_all": output.size, "mean_entries": output.shape[1]}.get(
+            conventions["reduction"], 1
+        )
+        if loss == "mse":
+            return (output - inputs["target"]) * (1 if conventions["factor"] == "half" else 2) / count, False
+        probabilities = output if last else softmax(output) if loss == "cross_entropy" else sigmoid(output)
+        return (probabilities - inputs["target"]) / count, bool(last)
+
+    def named(self, gradients: stack.Gradients, conventions: Conventions) -> Arrays:
+        """In the order of the backward pass."""
+        names = ("grad_weight",) if conventions.get("bias") == "none" else ("grad_weight", "grad_bias")
+        averaged = conventions.get("reduction") == "mean" and "target" not in conventions
+        roles = [f"{name}{number + 1}" for number in range(len(self.segments)) for name in names]
+        found = {
+            role: array / (len(gradients.input) if averaged else 1)
+            for role, array in zip(roles, gradients.params, strict=True)
+        }
+        return {role: found[role] for role in sorted(found, key=lambda role: -int(role[-1]))} | {
+            "grad_input": gradients.input
+        }
+
+    def answer(self, inputs: Arrays, conventions: Conventions) -> Answer:
+        layers = self.layers(inputs, conventions)
+        output = stack.forward(layers, inputs["x"])
+        upstream, fused = self.start(inputs, conventions, output)
+        values = {"output": output} | self.named(
+            stack.backward(layers[: len(layers) - fused], inputs["x"], upstream), conventions
+        )
+        return {role: Expected(value, len(layers) * (1 + np.abs(value).max())) for role, value in values.items()}
+
+    def fact(
+        self, role: str, index: Index, inputs: Arrays, actual: str, expected: str, conventions: Conventions
+    ) -> list[Text]:
+        return [
+            say(
+                "{at} is {actual}, expected {expected} (batch of {batch}).",
+                at=place(role, index, conventions),
+                actual=actual,
+                expected=expected,
+                batch=len(inputs["x"]),
+            )
+        ]
+
+    def is_consequence(self, comparison: "Comparison", role: str) -> bool:
+        """Whatever lies below the first wrong gradient inherits its error, unless a mistake of its own fits."""
+        first = next(iter(comparison.problems))
+        return role != first and (first == "output" or not comparison.problems[role].mistake)
+
+    def locate(self, comparison: "Comparison", role: str) -> list[Text]:
+        count = len(self.segments)
+        if role == "output":
+            return self._locate_forward(comparison)
+        number = int(role[-1]) if role[-1].isdigit() else 0
+        if role != next(iter(comparison.problems)) or count == 1:
+            return []
+        if number == count:
+            return [
+                say(
+                    "The backward pass is already wrong at its start, in Linear {number} of {count}.",
+                    number=number,
+                    count=count,
+                )
+            ]
+        return [
+            say(
+                "The gradient is right down to Linear {number} of {count}, and wrong below it.",
+                number=number + 1,
+                count=count,
+            )
+        ]
+
+    def _locate_forward(self, comparison: "Comparison") -> list[Text]:
+        """From what the learner's pass kept: the last layer whose right output is among it."""
+        inputs = comparison.cases["batch"].inputs
+        kept = [array for role, array in comparison.results["batch"].items() if role.startswith("kept")]
+        outputs = stack.trace(self.layers(inputs, comparison.conventions), inputs["x"])
+        places = [
+            (n, name) for n, (_, _, after) in enumerate(self.segments, 1) for name in ("", *[after] * bool(after))
+        ]
+        for (number, name), right in reversed(list(zip(places, outputs, strict=True))):
+            if any(array.shape == right.shape and np.allclose(array, right, atol=1e-4) for array in kept):
+                where = {"number": number, "count": len(self.segments)}
+                if name:
+                    return [
+                        say(
+                            "The forward pass is right as far as the {activation} after Linear {number} of {count}, and wrong after it.",
+                            activation=name,
+                            **where,
+                        )
+                    ]
+                return [
+                    say("The forward pass is right as far as Linear {number} of {count}, and wrong after it.", **where)
+                ]
+        return []
+
+
+def _check_stack(items: Sequence[str]) -> None:
+    """Raises a ValueError."""
+    rule = (
+        'a stack is sizes in order, each after the first with at most one activation behind it, as in [4, 5, "relu", 3]'
+    )
+    kinds = "".join(
+        "n" if item.isascii() and item.isdigit() and len(item) < 9 else "a" if item in ACTIVATIONS else "?"
+        for item in items
+    )
+    if not kinds.startswith("nn") or "aa" in kinds or "?" in kinds:
+        raise ValueError(f"{rule}, but {list(items)} arrived. The activations are {', '.join(ACTIVATIONS)}")
+    sizes = [int(item) for item, kind in zip(items, kinds, strict=True) if kind == "n"]
+    weights = sum(n * m for n, m in itertools.pairwise(sizes))
+    if len(sizes) > _MAX_LINEARS + 1 or weights > _MAX_WEIGHTS or not 1 <= min(sizes) <= max(sizes) <= _MAX_WIDTH:
+        limits = f"at most {_MAX_LINEARS} Linears, {_MAX_WEIGHTS:,} weights and sizes from 1 to {_MAX_WIDTH:,}"
+        raise ValueError(f"a stack to check has {limits}, but {sizes} arrived; check a smaller one")

@@ -1,0 +1,208 @@
+"""Mistakes in how a network's layers are put together."""
+
+from collections.abc import Callable, Collection, Iterator
+
+import numpy as np
+
+from layerlab.harness.wording import say
+from layerlab.tensors import Array
+from layerlab_server.core import linear, stack
+from layerlab_server.core.activations import NAMES, Activation, activation
+from layerlab_server.judge.mistakes.activation import FROM_OUTPUT
+from layerlab_server.judge.mistakes.catalogue import Catalogue, Clue
+from layerlab_server.judge.mistakes.linear import of_any_gradient
+from layerlab_server.judge.mistakes.shared import GRADIENTS
+
+mistake = Catalogue(of_any_gradient)
+
+# The backward step of one layer: (the layer, its place, every layer's input and the output, the upstream gradient).
+Step = Callable[[Activation, int, list[Array], Array], Array]
+
+
+def layers_of(c: Clue) -> list[stack.Layer]:
+    layers: list[stack.Layer] = c.kind.layers(c.inputs, c.conventions)
+    return layers
+
+
+def activation_places(c: Clue) -> list[Collection[int]]:
+    """All the activations, then each by itself."""
+    places = [index for index, layer in enumerate(layers_of(c)) if not isinstance(layer, linear.Linear)]
+    return [places, *([place] for place in places if len(places) > 1)]
+
+
+def backward(c: Clue, step: Step | None = None, places: Collection[int] = (), rate: float = 0) -> Array:
+    """The right backward pass, but with another step for some activations, or with weights that moved meanwhile."""
+    layers, params = layers_of(c), list[Array]()
+    values = [c.x, *stack.trace(layers, c.x)]
+    grad, fused = c.kind.start(c.inputs, c.conventions, values[-1])
+    for index, layer in reversed(list(enumerate(layers[: len(layers) - fused]))):
+        if isinstance(layer, linear.Linear):
+            below, grad_weight, grad_bias = linear.backward(values[index], layer.weight, grad)
+            grad = below - rate * grad @ grad_weight
+            params[:0] = [grad_weight] if layer.bias is None else [grad_weight, grad_bias]
+        else:
+            grad = step(layer, index, values, grad) if step and index in places else layer.backward(values[index], grad)
+    result: Array = c.kind.named(stack.Gradients(grad, params), c.conventions)[c.role]
+    return result
+
+
+def each_place(c: Clue, *steps: Step) -> list[Array]:
+    def attempts() -> Iterator[Array]:
+        for step in steps:
+            for places in activation_places(c):
+                try:
+                    yield backward(c, step, places)
+                except (ValueError, IndexError):  # the layers' widths differ
+                    yield np.zeros(0)
+
+    return list(attempts())
+
+
+@mistake(
+    "activation_grad_missing",
+    GRADIENTS,
+    say(
+        "An activation's derivative is left out: the gradient goes straight from one Linear to the next. On the way back it passes through every step that the input took on the way in."
+    ),
+)
+def skipped(c: Clue) -> list[Array]:
+    return each_place(c, lambda layer, i, values, grad: grad)
+
+
+@mistake(
+    "activation_grad_wrong_value",
+    GRADIENTS,
+    say(
+        "An activation's derivative is taken at the wrong value: at its output, or at another layer's. Each needs the very input that it had in the forward pass."
+    ),
+)
+def elsewhere(c: Clue) -> list[Array]:
+    def at(offset: int, formula: Callable[[Array], Array] | None = None) -> Step:
+        def step(layer: Activation, i: int, values: list[Array], grad: Array) -> Array:
+            point = values[i + offset] if 0 <= i + offset < len(values) else values[i]
+            return np.asarray(grad * formula(point)) if formula else layer.backward(point, grad)
+
+        return step
+
+    formulas = [FROM_OUTPUT[name] for _, _, name in c.kind.segments if name in ("sigmoid", "tanh")][:1]
+    steps = [at(offset) for offset in (1, 2, 3, -1, -2)] + [at(n, f) for f in formulas for n in (0, 3, -1)]
+    return each_place(c, *steps, lambda layer, i, values, grad: layer.backward(grad, grad))
+
+
+@mistake(
+    "activation_grad_of_another",
+    GRADIENTS,
+    say("The derivative is that of another activation than the one which forward applies."),
+)
+def other_derivative(c: Clue) -> list[Array]:
+    def of(name: str) -> Step:
+        return lambda layer, i, values, grad: activation(name).backward(values[i], grad)
+
+    def from_output(name: str) -> Step:
+        return lambda layer, i, values, grad: grad * FROM_OUTPUT[name](values[i + 1])
+
+    return each_place(c, *map(of, ("sigmoid", "tanh", "relu")), *map(from_output, ("sigmoid", "tanh")))
+
+
+@mistake(
+    "backward_in_forward_order",
+    GRADIENTS,
+    say(
+        "The backward loop goes through the layers in forward order, which runs only when their sizes are equal. It starts at the last layer, where the upstream gradient arrives."
+    ),
+)
+def not_reversed(c: Clue) -> Array:
+    layers, params = layers_of(c), list[Array]()
+    values = [c.x, *stack.trace(layers, c.x)]
+    grad, _ = c.kind.start(c.inputs, c.conventions, values[-1])
+    for layer, x in zip(layers, values, strict=False):
+        gradients = stack.backward([layer], x, grad)
+        grad, params = gradients.input, params + gradients.params
+    result: Array = c.kind.named(stack.Gradients(grad, params), c.conventions)[c.role]
+    return result
+
+
+@mistake("backward_in_forward_order", GRADIENTS)
+def first_layer_called_first(c: Clue) -> bool | list[Array]:
+    """Where the sizes differ it crashes, and the harness reports the order in which the layers were entered."""
+    return (c.fault is not None and "backward_starts_first" in c.results) or []
+
+
+@mistake(
+    "update_before_input_grad",
+    GRADIENTS,
+    say(
+        "The gradient is passed down through a weight that has already been updated. Work out all the gradients first, and update afterwards."
+    ),
+    unknowns=((1e-5, 10),),
+)
+def moved_weights(c: Clue) -> list[Array]:
+    return [backward(c, rate=c.k[0]), backward(c, rate=c.k[0] / c.batch)]
+
+
+@mistake(
+    "weight_grad_wrong_input",
+    "grad_weight",
+    say(
+        "It is built from the value before the activation. A Linear's weight gradient needs what that Linear was given, which is the activation's output."
+    ),
+)
+def before_activation(c: Clue) -> list[Array]:
+    layers = layers_of(c)
+    values = [c.x, *stack.trace(layers, c.x)]
+    index = [i for i, layer in enumerate(layers) if isinstance(layer, linear.Linear)][int(c.role[-1]) - 1]
+    grad, fused = c.kind.start(c.inputs, c.conventions, values[-1])
+    grad = stack.backward(layers[index + 1 : len(layers) - fused], values[index + 1], grad).input
+    return [grad.T @ values[index - 1] / count for count in (1, c.batch)] if index else []
+
+
+@mistake(
+    "bias_grad_total_sum",
+    "grad_bias",
+    say(
+        "Everything is summed into one number. Each output unit has a bias of its own, so the sum runs over the samples only."
+    ),
+)
+def over_everything(c: Clue) -> list[Array]:
+    return [np.full(shape, c.right.sum()) for shape in ((), (1,), c.right.shape)]
+
+
+@mistake(
+    "activation_after_last_layer",
+    "output",
+    say(
+        "An activation is applied after the last Linear, where the stack has none. The last layer's values go to the loss as they are."
+    ),
+)
+def one_too_many(c: Clue) -> list[Array]:
+    return [activation(name, c.kind.slope).forward(c.right) for name in NAMES]
+
+
+@mistake(
+    "activation_missing",
+    "output",
+    say(
+        "An activation is left out of the forward pass. Without one between them, two Linears are no more than a single one."
+    ),
+)
+def left_out(c: Clue) -> list[Array]:
+    return [
+        stack.forward([layer for i, layer in enumerate(layers_of(c)) if i not in places], c.x)
+        for places in activation_places(c)
+    ]
+
+
+@mistake("other_activation", "output", say("One of the activations is not the one that the stack states."))
+def exchanged(c: Clue) -> list[Array]:
+    def with_other(places: Collection[int], name: str) -> Array:
+        return stack.forward([activation(name) if i in places else layer for i, layer in enumerate(layers_of(c))], c.x)
+
+    return [with_other(places, name) for places in activation_places(c) for name in NAMES]
+
+
+@mistake(
+    "bias_missing", "output", say("A bias is never added. One that starts at zero hides this, and then never learns.")
+)
+def without_bias(c: Clue) -> list[Array]:
+    names = [name for name in c.inputs if name.startswith("bias")]
+    return [c.right_for(**{name: 0 * c.inputs[name] for name in some}) for some in (names, *([name] for name in names))]
