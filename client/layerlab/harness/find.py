@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from layerlab.harness.conventions import LAYERS, LOSSES
+from layerlab.harness.conventions import ACTIVATIONS, LAYERS, LOSSES
 from layerlab.harness.names import layers_named, spelt, stage
 from layerlab.harness.scope import Definition, Scope
 
@@ -62,9 +62,11 @@ def entries(scope: Scope, layer: str, wanted: str = "") -> list[Entry]:
     if not found:
         for other in _ALSO_CALLED.get(layer, ()):
             found += [Entry(e.definition, e.members, e.loose, True) for e in _named(definitions, other, layer)]
-    if not any(not entry.guessed for entry in found):
-        found += _unnamed(definitions)[:_MAX_GUESSES]
-    return found
+    guesses = _unnamed(definitions)[:_MAX_GUESSES]
+    if layer == "network":  # a fused layer may be named after either of its halves
+        halves = [d for d in definitions if d.kind == "class" and layers_named(d.name) & {"linear", *ACTIVATIONS}]
+        guesses += [Entry(definition, guessed=True) for definition in halves]
+    return found + [guess for guess in guesses if all(guess.definition != entry.definition for entry in found)]
 
 
 def _is_step(name: str) -> bool:
@@ -75,16 +77,16 @@ def _is_step(name: str) -> bool:
 def _named(definitions: Sequence[Definition], name: str, layer: str) -> Iterator[Entry]:
     files = list(dict.fromkeys(d.file for d in definitions))
     named = [d for d in reversed(definitions) if is_named(d.name, name)]
-    # A class before the helpers that it wraps; then the plainest name; then the last written.
-    named.sort(key=lambda d: (files.index(d.file), ("class", "function", "value").index(d.kind), _padding(d.name)))
+    # The preferred file; public names; a class before the helpers that it wraps; the plainest name; the last written.
+    kinds = ("class", "function", "value")
+    named.sort(key=lambda d: (files.index(d.file), d.name[0] == "_", kinds.index(d.kind), _padding(d.name)))
     for definition in named:
         if definition.kind == "class" or _is_step(definition.name) or stage(definition.name) == "init":
             yield _entry(definition, definitions)
-    for definition in reversed(definitions):  # such as `Activations.relu` or `Network.sigmoid`
+    for definition in reversed(definitions) if name not in ("network", "loss") else ():
+        # Such as `Activations.relu` or `Network.sigmoid`. A lone `step` is an optimiser's.
         members = sorted(member for member in definition.members if is_named(member, name))
-        if members == ["step"]:  # an optimiser's
-            continue
-        if layer != "network" and any(_is_step(member) for member in members) and definition not in named:
+        if any(map(_is_step, members)) and members != ["step"] and definition not in named:
             yield Entry(definition, tuple(members))
 
 
@@ -112,20 +114,21 @@ def _entry(definition: Definition, definitions: Sequence[Definition]) -> Entry:
     """A function comes with its companions: those named after the same layer, or failing that after none."""
     if definition.kind == "class":
         return Entry(definition)
-    said = layers_named(definition.name)
-    near = [d for d in definitions if d.kind != "class" and d != definition and stage(d.name) != "ignored"]
-    own = set(spelt(definition.name).split("_"))
-    near.sort(key=lambda d: (d.file != definition.file, len((own ^ set(spelt(d.name).split("_"))) - {"forward"})))
-    same = [d.name for d in near if said and layers_named(d.name) == said and (d.kind == "function" or stage(d.name))]
-    if said == {"gelu_tanh"}:
-        same += [d.name for d in near if layers_named(d.name) == {"gelu"} and not same]
-    taken = {"derivative" if stage(name) == "backward" else stage(name) for name in same}
-    free = [
-        d.name
-        for d in near
-        if not layers_named(d.name)
-        and d.file == definition.file
-        and (d.kind == "function" or stage(d.name) == "derivative")
-        and ("derivative" if stage(d.name) == "backward" else stage(d.name)) not in taken
-    ]
-    return Entry(definition, (definition.name, *same, *free), loose=True)
+    said, own = layers_named(definition.name), set(spelt(definition.name).split("_"))
+
+    def distance(other: Definition) -> tuple[bool, bool, int]:
+        unshared = own ^ set(spelt(other.name).split("_"))
+        return other.file != definition.file, other.name[0] == "_", len(unshared - {"forward"})
+
+    near = [d for d in definitions if d.kind == "function" or (d.kind == "value" and stage(d.name))]
+    near = sorted((d for d in near if d != definition and stage(d.name) != "ignored"), key=distance)
+    same = [d.name for d in near if said and layers_named(d.name) == said]
+    same = same or [d.name for d in near if said == {"gelu_tanh"} and layers_named(d.name) == {"gelu"}]
+    taken = {_job(name) for name in same}
+    general = [d.name for d in near if d.file == definition.file and _job(d.name) not in taken]
+    general = [name for name in general if layers_named(name) <= ({"network"} if stage(name) and not said else set())]
+    return Entry(definition, (definition.name, *same, *general), loose=True)
+
+
+def _job(name: str) -> str:
+    return stage(name).replace("backward", "derivative")

@@ -22,7 +22,7 @@ _LAYERS = _patterns(
     loss=r"loss|<cost|criterion|objective|损失",
     other=r"log soft max|hard (sigmoid|tanh|swish)|soft (plus|sign)|<[sc]?elu>|<conv|<drop|norm>|pool|flatten|embed"
     r"|attention|identity|activation linear|linear activation$|regress|optimi[sz]er|<sgd$|<adam|(train\w*|time) step",
-    leaky_relu=r"leak\w*? re lu|leak|<d?[lp] re lu",
+    leaky_relu=r"leak\w*? (re lu|rectif\w*? linear|rectif)|leak|<d?[lp] re lu",
     gelu_tanh=r"ge lu \w*?(tanh|approx|fast|new)|(tanh|approx\w*?|fast|new) ge lu",
     gelu=r"ge lu|gaussian error( linear)?",
     silu=r"si lu>|silu|swish|sigmoid linear",
@@ -37,15 +37,14 @@ _LAYERS = _patterns(
 
 _STAGES = _patterns(
     ignored=r"test|check|plot|<draw|<show|visual|print|<demo|<main>|numeric|finite|<save|<load|download|<write|submit"
-    r"|<fit>|<train$|accuracy|<get (param|weight|grad)|^(param(eter)?s|grads|named_\w+|eval|summary)$",
+    r"|<fit>|<train$|accuracy|^get (params|parameters|weights)$|^(param(eter)?s|grads|named_\w+|eval|summary)$",
     clear=r"(zero|clear|reset|clean|flush)\w*grad|grad\w*(zero|clear|reset)|^(zero|clear|reset)$",
     add=r"^(add|append|push)(_layer|_module)?$",
     count=r"(count|num|<n>|total)\w*param|param\w*(count|num)",
     init=r"<init|<build|<set up|<create|<make>|<new>|reset param|set input|<compile|<connect>|allocate|初始",
     update=r"<update(?!_(grad_input|output)$)|^(sgd_|gradient_)?step$|apply grad|<sgd|optimi[sz]e|<learn>|descen|adjust|更新",
-    backward=r"<back|<b(w|wd|p|prop)>|reverse|<vjp|pullback|update grad input|r(ue|ü|u)ck|fan xiang|atras|retro|反向",
-    derivative=r"grad|deriv|prime|<diff|jacob|slope|<delta|<der>|<d>|^d(f|fn|x|w|b|act\w*)$|_(p|dx|dz)$|ableit|导|梯度"
-    r"|<d(sig|tanh|re lu|l re lu|ge lu|si lu|swish|soft|leak|step|logistic|mse|bce|ce>|cross|loss|cost|linear)",
+    backward=r"<back|<b(w|wd|p|prop)>|reverse|<vjp|^chain$|pullback|update grad input|r(ue|ü|u)ck|fan xiang|atras|retro|反向",
+    derivative=r"grad|deriv|prim[ae]|<diff|jacob|slope|<delta|<der>|<d>|^d(f|fn|x|w|b|act\w*)$|_(p|dx|dz)$|ableit|导|梯度",
     forward=r"forward|<f(w|wd|p|prop)>|<feed|^call$|update output|前向|正向",
     compute=r"activat|predict|comput|calc|<eval|<apply|^(f|fn|func|function|value|out|output|run)$|transform|propag|loss",
 )
@@ -76,6 +75,7 @@ _ROLES = _patterns(
     last_activation=r"(out|final|last)\w*act",
     activation=r"^(hidden_)?(act|nonlin|non_lin|transfer|phi$|f$|fn$|func$)",
     modules=r"^(layers|modules|layer_list|list_of_layers|blocks|steps)$",
+    repeats=r"epoch|iter|passes|steps",
     class_count=r"(num|<n>)\w*class|^(classes|k)$",
     optimizer=r"optim|^opt$",
     rng=r"<rng|generator|random|^(gen|key|rs)$",
@@ -115,6 +115,8 @@ def layers_named(name: str) -> frozenset[str]:
 @lru_cache(4096)
 def stage(name: str) -> str:
     """What a function is for, or "" if its name does not say."""
+    if name[:1] == "d" and any(pattern.match(spelt(name[1:])) for pattern in _LAYERS.values()):
+        return "derivative"  # as in `dtanh`
     return next((stage for stage, pattern in _STAGES.items() if pattern.search(spelt(name))), "")
 
 

@@ -103,29 +103,45 @@ def _attempt(scope: Scope, exercise: Exercise, cases: Sequence[Case], searching:
     if broken and not named:
         return Attempt(remarks=broken)
 
-    attempts = []
+    attempts: list[Attempt] = []
     for entry in found:
-        trusted = not entry.guessed or ((chosen or alone) and entry is found[0])
-        result = _try(scope, exercise, cases, entry, trusted)
-        attempts.append(result)
-        if not entry.guessed and any(reading.conventions.get("gradients") for reading in result.readings):
-            attempts = [result]
+        if (
+            entry.guessed
+            and named
+            and any(map(_has_output if exercise.layer == "network" else _has_readings, attempts))
+        ):
             break
-    ran = [result for result in attempts if result.readings]
-    if ran and named:
-        ran = [
-            max(ran, key=lambda result: any("output" in o.results for o in result.readings[0].observations.values()))
-        ]
+        trusted = not entry.guessed or ((chosen or alone) and entry is found[0])
+        attempts.append(_try(scope, exercise, cases, entry, trusted))
+        if not entry.guessed and _has_gradients(attempts[-1]):
+            attempts = attempts[-1:]
+            break
+    ran = sorted(filter(_has_readings, attempts), key=lambda result: not _has_output(result))
+    if ran and not ran[0].readings[0].guessed and named:
+        ran = ran[:1]
     unread = [finding for finding, _ in scope.problems]
     if not ran:
         return Attempt(
             remarks=next((result.remarks for result in attempts if result.remarks), []) or unread * (not searching)
         )
     readings = [reading for result in ran for reading in result.readings][:MAX_READINGS]
-    if broken and not any(reading.conventions.get("gradients") for reading in readings):
+    if broken and not any(map(_has_gradients, ran)):
         return Attempt(remarks=broken)  # the backward function is the unreadable one
     notes = [Finding(severity=SEVERITY_NOTE, sentences=f.sentences, frames=f.frames) for f in unread]
     return Attempt(readings, ran[0].remarks + notes, sorted({name for result in ran for name in result.libraries}))
+
+
+def _has_readings(result: Attempt) -> bool:
+    return bool(result.readings)
+
+
+def _has_output(result: Attempt) -> bool:
+    return any("output" in seen.results for reading in result.readings for seen in reading.observations.values())
+
+
+def _has_gradients(result: Attempt) -> bool:
+    """Or a backward function that crashes, for which no other entry may stand in."""
+    return any({"gradients", "backward"} & set(reading.conventions) for reading in result.readings)
 
 
 def _try(scope: Scope, exercise: Exercise, cases: Sequence[Case], entry: Entry, trusted: bool) -> Attempt:

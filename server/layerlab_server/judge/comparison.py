@@ -52,7 +52,8 @@ class Comparison:
         parts = set(kind.parts()) - kind.waived(reading)
         self.roles = [role for role in self.answers["batch"] if part_of(role) in parts]
 
-        self.absent = [role for role in self.roles if all(self._is_absent(name, role) for name in self.ordinary)]
+        written = {part_of(role) for role in self.roles for name in self.ordinary if not self._is_absent(name, role)}
+        self.absent = [role for role in self.roles if part_of(role) not in written]
         self.problems: dict[str, Problem] = {}
         for role in self.roles:
             if role not in self.absent and (problem := self._problem(role, self.ordinary)):
@@ -206,9 +207,8 @@ class Comparison:
         if seen.shape != value.shape:
             return False
         allowance = self._allowance(name, role)
-        # Where a ruling leaves the value open, so does a mistake.
         allowance = (
-            np.where(expected.slack, np.inf, allowance) if seen.shape == expected.value.shape else np.max(allowance)
+            np.where(expected.open, np.inf, allowance) if seen.shape == expected.value.shape else np.max(allowance)
         )
         near = np.abs(seen - value) <= allowance + _TOLERANCE["f"] * np.abs(value)
         return bool((near | (~np.isfinite(value) & ~np.isfinite(seen))).all())
@@ -219,7 +219,7 @@ class Comparison:
         if name is None or not np.isfinite(seen := self.results[name][role]).all():
             return []
         low, high = np.array(mistake.unknowns, float).T
-        usable = np.broadcast_to(np.asarray(self.answers[name][role].slack) == 0, seen.shape)
+        usable = np.broadcast_to(~np.asarray(self.answers[name][role].open), seen.shape)
 
         def predict(constants: Array) -> Array:
             ways = _predictions(mistake.implementation, self.clue(name, role, tuple(constants)))

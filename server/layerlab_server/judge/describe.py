@@ -64,7 +64,7 @@ def _fact(comparison: Comparison, name: str, role: str) -> list[Text]:
     seen, expected = comparison.results[name].get(role), comparison.answers[name][role].value
     conventions = comparison.conventions
     if seen is None:
-        return [say("{role} has no value in one of the cases.", role=role)]
+        return [say("{role} is not computed.", role=role)]
     wrong = comparison.wrong_entries(name, role)
     if wrong is None:
         shapes = (as_learners(role, array.shape, conventions) for array in (seen, expected))

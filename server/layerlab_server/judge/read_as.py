@@ -38,14 +38,14 @@ _PHRASES = {
     ("gradients", "update"): say("gradients are read from the update"),
     ("gradients", "autograd"): say("gradients come from autograd"),
 }
-_SYMBOLS = {"grad_input": "dx", "grad_weight": "dW", "grad_bias": "db"}
 
 
 def read_as(conventions: Mapping[str, str]) -> list[Text]:
     phrases = [phrase for (key, value), phrase in _PHRASES.items() if conventions.get(key) == value]
     if "," in conventions.get("returns", ""):
-        symbols = (_SYMBOLS.get(role, role) for role in conventions["returns"][:_MAX_TEXT].split(", "))
-        phrases.append(say("backward returns ({order})", order=", ".join(symbols)))
+        order = conventions["returns"][:_MAX_TEXT]
+        symbols = order.replace("grad_input", "dx").replace("grad_weight", "dW").replace("grad_bias", "db")
+        phrases.append(say("backward returns ({order})", order=symbols))
     if conventions.get("places"):
         phrases.append(say("gradients are kept in {places}", places=conventions["places"][:_MAX_TEXT]))
     return phrases

@@ -109,7 +109,9 @@ def _options(
     """(role, 1 if it contradicts a telling name, 1 if the name does not suggest it); the role "" keeps the default."""
     named = [role for role in roles if suggests(parameter.name, role)]
     firm = [role for role in named if role.rstrip("0123456789") in _FIRM]
-    set_by_name = [] if firm and not isinstance(parameter.default, bool) else settings(parameter)
+    set_by_name = settings(parameter)
+    if firm and not isinstance(parameter.default, bool):
+        set_by_name = [role for role in set_by_name if role.startswith("returned")]
     options = [(role, 0, 0) for role in set_by_name]
     if parameter.default is not REQUIRED:
         if options or isinstance(parameter.default, bool | str):

@@ -1,9 +1,10 @@
 """What an exception in a learner's code says: to the learner, and about whether we called it properly."""
 
+import contextlib
 import re
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import FrameType
 
 from layerlab.harness.calling.state import is_torch
@@ -39,22 +40,28 @@ def is_learners(failure: BaseException) -> bool:
     return not re.search("NoneType|memoryview|not callable|unpack|indices", str(failure))
 
 
+@contextlib.contextmanager
+def watching(listener: Callable[[FrameType, str], object]) -> Iterator[None]:
+    """Tells the listener of each `call` of the learner's own functions, and each `return`."""
+    profiler = sys.getprofile()
+    sys.setprofile(lambda frame, event, _: is_own(frame) and listener(frame, event))
+    try:
+        yield
+    finally:
+        sys.setprofile(profiler)
+
+
 def names_called(action: Callable[[], object]) -> list[str]:
     """The learner's classes and functions that run during the action, any of which may be to blame for its result."""
     names = set()
 
-    def record(frame: FrameType, event: str, argument: object) -> None:
-        if event == "call" and is_own(frame):
-            names.add(frame.f_code.co_qualname.partition(".")[0])
-            names.update(type(frame.f_locals[name]).__name__ for name in ("self",) if name in frame.f_locals)
+    def record(frame: FrameType, event: str) -> None:
+        if event == "call":
+            names.update((frame.f_code.co_qualname.partition(".")[0], type(frame.f_locals.get("self")).__name__))
 
-    profiler = sys.getprofile()
-    sys.setprofile(record)
-    try:
+    with watching(record):
         action()
-    finally:
-        sys.setprofile(profiler)
-    return sorted(names)
+    return sorted(names - {"NoneType"})
 
 
 def _shapes(failure: BaseException, line: str) -> str:

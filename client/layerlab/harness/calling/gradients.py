@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from layerlab.harness.calling.homes import Home
 from layerlab.harness.calling.plan import Source, Trial
@@ -13,37 +14,36 @@ Sources = dict[str, Source]
 _MAX_TIES = 6
 
 
+class _Wanted(NamedTuple):
+    role: str
+    name: str  # what it is the gradient of: "x", "weight" or "bias"
+    home: Home
+    own: Path  # where that is
+
+
 def readings(trial: Trial, new: dict[Path, Array]) -> Iterator[tuple[Sources, bool]]:
     """Each way to read the arrays that backward returned or changed, and whether all are there in their shapes."""
     plan = trial.plan
-    owners = {"grad_weight" + h.number: (h, h.weight) for h in plan.homes}
-    owners |= {"grad_bias" + h.number: (h, h.bias) for h in plan.homes if h.bias}
-    moved = {role: Source(path, True) for role, (_, path) in owners.items() if path in new}
-    free = {path: array for path, array in new.items() if path not in {source.path for source in moved.values()}}
+    wanted = [_Wanted("grad_weight" + home.number, "weight", home, home.weight) for home in plan.homes]
+    wanted += [_Wanted("grad_bias" + home.number, "bias", home, home.bias) for home in plan.homes if home.bias]
+    moved = {one.role: Source(one.own, stepped=True) for one in wanted if one.own in new}
+    free = {path: array for path, array in new.items() if all(path != one.own for one in wanted)}
+    fitting = {"grad_input": _best("x", [path for path in free if _is_like_x(trial, free[path])], (), free)}
+    for one in wanted:
+        fitting[one.role] = _best(one.name, [p for p in free if _fits(trial, one, free[p])], one.own, free)
+    needed = [_Wanted("grad_input", "x", plan.homes[0], ())] * (len(plan.homes) == 1) + wanted
+    moved_evenly = all(_fits(trial, one, new[one.own]) for one in wanted if one.role in moved)
 
-    ties = {"grad_input": _best("x", [p for p in free if _is_like_x(trial, free[p])], (), free)}
-    for role, (home, own) in owners.items():
-        name = role.removeprefix("grad_").removesuffix(home.number)
-        ties[role] = _best(name, [p for p in free if _fits(trial, home, name, free[p])], own, free)
-
-    for sources in itertools.islice(_choices(ties), _MAX_TIES):
-        given = {role: source for role, source in sources.items() if role not in owners}
-        complete = all(role in sources for role in ties if role in owners or len(plan.homes) == 1)
-        if not moved or len(sources) > len(given):
-            yield _with_misfits(sources, ties, free) if len(plan.homes) == 1 else sources, complete
+    for sources in itertools.islice(_choices(fitting), _MAX_TIES):
+        complete = all(one.role in sources for one in needed)
+        below = {role: source for role, source in sources.items() if role == "grad_input"}
+        if not moved or sources != below:
+            yield _with_misfits(sources, needed, free), complete
         if moved:
-            found = _with_misfits(given | moved, ties, free)
-            yield (
-                found,
-                len(moved) == len(owners)
-                and (bool(given) or len(plan.homes) > 1)
-                and all(
-                    _fits(trial, owners[role][0], role.removeprefix("grad_").rstrip("0123456789"), new[source.path])
-                    for role, source in moved.items()
-                ),
-            )
+            updated = below | moved
+            yield _with_misfits(updated, needed, free), moved_evenly and all(one.role in updated for one in needed)
         elif complete and "rate" in plan.roles:  # it may hand back new parameters
-            yield {role: Source(source.path, role in owners) for role, source in sources.items()}, True
+            yield {role: Source(source.path, role != "grad_input") for role, source in sources.items()}, True
 
 
 def _is_like_x(trial: Trial, array: Array) -> bool:
@@ -51,11 +51,11 @@ def _is_like_x(trial: Trial, array: Array) -> bool:
     return taken is not None and taken.shape == trial.inputs["x"].shape
 
 
-def _fits(trial: Trial, home: Home, name: str, array: Array) -> bool:
-    outputs, inputs = trial.inputs["weight" + home.number].shape
-    if name == "bias":
+def _fits(trial: Trial, wanted: _Wanted, array: Array) -> bool:
+    outputs, inputs = trial.inputs["weight" + wanted.home.number].shape
+    if wanted.name == "bias":
         return array.size == outputs == max(array.shape, default=1)
-    shape = home.layout.weight_shape(inputs, outputs)
+    shape = wanted.home.layout.weight_shape(inputs, outputs)
     return array.shape in (shape, shape[::-1])
 
 
@@ -96,14 +96,13 @@ def _choices(ties: dict[str, list[Path]]) -> Iterator[Sources]:
             yield {role: Source(path) for role, path in zip(ties, choice, strict=True) if path}
 
 
-def _with_misfits(sources: Sources, ties: dict[str, list[Path]], free: dict[Path, Array]) -> Sources:
+def _with_misfits(sources: Sources, needed: list[_Wanted], free: dict[Path, Array]) -> Sources:
     """A gradient of the wrong shape is known by its name, or by being what is left of those returned."""
     sources = dict(sources)
     for by_name in (True, False):
-        for role in [role for role in ties if role not in sources]:
-            left = [path for path in free if path not in {source.path for source in sources.values()}]
-            name = {"grad_input": "x"}.get(role, role.removeprefix("grad_"))
-            paths = [p for p in left if (_said(p) == name if by_name else p[0] == "backward" and not _said(p))]
+        for one in [one for one in needed if one.role not in sources]:
+            left = [path for path in free if all(path != source.path for source in sources.values())]
+            paths = [p for p in left if (_said(p) == one.name if by_name else p[0] == "backward" and not _said(p))]
             if paths:
-                sources[role] = Source(paths[0])
-    return {role: sources[role] for role in ties if role in sources}
+                sources[one.role] = Source(_best(one.name, paths, one.own, free)[0])
+    return dict(sorted(sources.items(), key=lambda item: item[0] != "grad_input"))

@@ -79,7 +79,11 @@ def _callables(owner: Any) -> list[str]:
             names.append("__call__")
         else:
             names += [
-                name for name, item in vars(cls).items() if callable(item) or isinstance(item, classmethod | property)
+                name
+                for name, item in vars(cls).items()
+                if callable(item)
+                or isinstance(item, classmethod)
+                or (isinstance(item, property) and stage(name) == "count")
             ]
     names += [name for name, item in getattr(owner, "__dict__", {}).items() if callable(item)]
     names = [name for name in dict.fromkeys(names) if name == "__call__" or not name.startswith("__")]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from layerlab.harness.calling.arguments import Call
-from layerlab.harness.calling.faults import FAILURES
+from layerlab.harness.calling.faults import FAILURES, watching
 from layerlab.harness.calling.forms import Form
 from layerlab.harness.calling.homes import Homes
 from layerlab.harness.calling.methods import as_object
@@ -128,10 +128,20 @@ class Trial:
         elif len(path) == 2 and isinstance(returned, tuple):
             rest = returned[: path[1]] + returned[path[1] + 1 :]
             self.given["cache"] = rest[0] if len(rest) == 1 else rest
-            self.given.update({f"extra{index}": item for index, item in enumerate(rest)})
+            self.given.update({f"returned{index}": item for index, item in enumerate(returned)})
         elif len(path) > 1:
             self.given["cache"] = fetch(self.roots, path[:2]) if isinstance(returned, tuple) else returned
         self.given["returned"] = returned
+
+    def returned_names(self) -> dict[str, str]:
+        """When forward returns many values, backward's parameters tend to have their names. Maps those to roles."""
+        if "returned2" not in self.given:
+            return {}
+        last: dict[str, Any] = {}
+        with watching(lambda frame, event: last.update(frame.f_locals) if event == "return" else None):
+            self.forward()
+        roles = {id(item): f"returned{index}" for index, item in enumerate(self.roots["forward"])}
+        return {name: roles[id(value)] for name, value in last.items() if id(value) in roles}
 
     def backward(self, prefix: str = "") -> None:
         upstream = self.inputs.get(prefix + "grad_output")

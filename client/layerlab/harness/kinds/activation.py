@@ -66,8 +66,7 @@ class Activation(Kind):
         upstream = ["grad_output"] * (len(data) > 1 or whole or bool(plan.build) or plan.copied)
         if "cache" in trial.given and len(data) > 1:
             yield [*upstream, "cache"], needs
-        extras = [role for role in ("cache", "extra0", "extra1") if role in trial.given]
-        yield [*upstream, "x", "output", *(extras if len(data) > 2 else extras[:1])], needs
+        yield [*upstream, "x", "output", *["cache"] * ("cache" in trial.given)], needs
 
     def with_backward(self, plan: Plan, call: Call) -> list[Plan]:
         points = [role for role in call.roles if role in ("x", "output")]

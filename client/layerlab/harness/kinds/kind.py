@@ -10,7 +10,8 @@ from layerlab.harness.calling.plan import Plan, Trial
 from layerlab.harness.calling.state import Path, show
 from layerlab.harness.calling.supplies import Supplies, common_settings
 from layerlab.harness.conventions import agree
-from layerlab.harness.names import suggests
+from layerlab.harness.find import Functions
+from layerlab.harness.names import stage, suggests
 from layerlab.harness.records import Arrays, Case
 from layerlab.harness.scope import Scope
 from layerlab.tensors import Array
@@ -119,10 +120,13 @@ class Kind:
         if callable(trial.given.get("cache")):
             return [""], False
         others = [name for name in methods.unknown + methods.update if name != plan.forward.method][:6]
+        chained = [n for n in others if any(suggests(p.name, "grad_output") for p in methods.parameters(n)[:1])]
         named = methods.backward + [plan.forward.method] * self._flagged(methods, plan.forward.method)
-        named = named or [
-            name for name in others if any(suggests(p.name, "grad_output") for p in methods.parameters(name)[:1])
-        ]
+        if not isinstance(plan.owner, Functions) or not named:  # a method that takes a gradient, before a helper of its
+            named = sorted(
+                named + chained,
+                key=lambda name: (stage(name) != "backward", name not in chained or name in methods.update),
+            )
         return (named, False) if named else (others, True)
 
     def _flagged(self, methods: Methods, method: str) -> bool:
@@ -135,7 +139,11 @@ class Kind:
             yield self.with_backward(plan, stated)
             return
 
+        returned = trial.returned_names()
+
         def settings(parameter: Parameter) -> Sequence[str]:
+            if parameter.name in returned:
+                return [returned[parameter.name]]
             if "context" in plan.forward.roles and suggests(parameter.name, "context"):
                 return ["context"]
             if is_flag(parameter) and method == plan.forward.method:

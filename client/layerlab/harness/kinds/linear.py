@@ -7,7 +7,7 @@ from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter, bindin
 from layerlab.harness.calling.gradients import readings
 from layerlab.harness.calling.methods import Methods
 from layerlab.harness.calling.plan import Plan, Source, Trial, sizes_of
-from layerlab.harness.calling.state import Path, children
+from layerlab.harness.calling.state import Path, children, fetch
 from layerlab.harness.calling.supplies import RATE, Supplies
 from layerlab.harness.kinds.kind import Builder, Kind, Offer, Outcome
 from layerlab.harness.names import stage, suggests
@@ -24,7 +24,8 @@ class Linear(Kind):
 
     def __init__(self, exercise: Exercise, cases: Sequence[Case], scope: Scope) -> None:
         super().__init__(exercise, cases, scope)
-        names = (name for definition in scope.definitions for name in (definition.name, *definition.members))
+        names = [name for definition in scope.definitions for name in (definition.name, *definition.members)]
+        self._has_optimizer = any(stage(name) == "update" for name in names)
         self._cleared_outside = any("grad" in name and stage(name) == "clear" for name in names)
 
     @property
@@ -181,8 +182,12 @@ class Linear(Kind):
         used = {call.method for call in plan.backward}
         between = [self._plain_call(plan, methods, name) for name in methods.update + methods.clear if name not in used]
         # A gradient that lies beside its parameter, as in PyTorch, is for an optimiser to clear.
-        beside = any(source.path[-1] == "grad" for source in plan.sources.values())
-        wipes = plan.autograd or (not methods.clear and (self._cleared_outside or (beside and not methods.update)))
+        beside = [source.path[:-1] for source in plan.sources.values() if source.path[-1] == "grad"]
+        holder = fetch(Trial(plan, self.probe).roots, beside[-1]) if beside and not plan.lazy else None
+        outside = self._cleared_outside or bool(
+            beside and not methods.update and (self._has_optimizer or Methods(holder).clear)
+        )
+        wipes = plan.autograd or (outside and not methods.clear)
         count = self._plain_call(plan, methods, methods.count[0]) if methods.count else None
         return plan.but(between=tuple(call for call in between if call), wipes=wipes, count=count)
 

@@ -149,11 +149,12 @@ class Network(Linear):
 
     def offers(self, plan: Plan, method: str, found: list[Parameter], trial: Trial) -> Iterator[Offer]:
         upstream = list(super().offers(plan, method, found, trial))
-        returned = [role for role in ("cache", "returned", "extra0", "extra1", "extra2") if role in trial.given]
-        roles = ["target", "x", "output", *returned[:1], *self.handed(plan)]
-        targets: list[Offer] = [(roles, ["target"]), ([*roles, *returned[1:], "rate", "batch"], ["target"])]
-        if "cache" in trial.given and any(role.startswith("extra1") for role in returned):
-            upstream.append((["grad_output", "x", "output", *returned[2:], *self.handed(plan)], ["grad_output"]))
+        caches = ["cache", "returned"] if "cache" in trial.given else []
+        roles = ["target", "x", "output", *self.handed(plan)]
+        targets: list[Offer] = [
+            ([*roles, *caches[:1]], ["target"]),
+            ([*roles, *caches[1:], "rate", "batch"], ["target"]),
+        ]
         if plan.backward and stage(method) == "update":
             yield from upstream
         else:

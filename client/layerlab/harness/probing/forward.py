@@ -4,14 +4,14 @@ import itertools
 from collections.abc import Iterator
 from functools import partial
 
-from layerlab.harness.calling.arguments import Call
+from layerlab.harness.calling.arguments import Call, parameters
 from layerlab.harness.calling.forms import BATCHES, SINGLES, Form, forms
 from layerlab.harness.calling.methods import Methods, as_object, makes_functions
 from layerlab.harness.calling.plan import Plan
 from layerlab.harness.calling.state import arrays_in
 from layerlab.harness.find import Entry, Functions, is_named
 from layerlab.harness.kinds.kind import Kind, Outcome
-from layerlab.harness.names import stage
+from layerlab.harness.names import stage, suggests
 from layerlab.harness.probing.backward import complete
 from layerlab.harness.probing.bench import Bench, Miss
 from layerlab.harness.records import Arrays
@@ -123,6 +123,10 @@ def _owners(scope: Scope, kind: Kind, entry: Entry) -> list[Plan]:
         return [plan.but(build=Call(""))]
     is_function = hasattr(value, "__name__") or isinstance(value, partial)
     if callable(value) and is_function and value is scope.load(entry.definition):
+        if any(suggests(parameter.name, "repeats") for parameter in parameters(value)):
+            return []  # a training loop
+        if any(stage(name) in ("backward", "derivative") for name in getattr(value, "__dict__", ())):
+            return [plan.but(owner=as_object(value), copied=True)]  # its derivative hangs on it
         in_file = [plan.but(owner=Functions(scope, scope.definitions))] * (stage(entry.definition.name) != "init")
         return in_file + [plan.but(build=Call(""))] * makes_functions(value)
     instance = [plan.but(owner=as_object(value), copied=True)]

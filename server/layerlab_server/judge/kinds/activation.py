@@ -85,14 +85,14 @@ class Activation(Kind):
         x, upstream = inputs["x"], inputs["grad_output"]
         y, scale = self.core.forward(x), 1 + np.abs(x) / 4
         if self.layer == "step":
-            return {"output": Expected(y + (x == 0) / 2, 1.0, (x == 0) / 2)}
+            return {"output": Expected(y + (x == 0) / 2, 1.0, (x == 0) / 2, x == 0)}
         gradient, size = self.core.backward(x, upstream), np.abs(upstream)
         if self.layer in ("relu", "leaky_relu"):  # at the kink, anything between the two sides
             sides = 3 if conventions.get("gradients") == "autograd" else 1  # PyTorch may add the two up
             half = (x == 0) * ((1 - (self.slope if self.layer == "leaky_relu" else 0)) / 2)
             return {
                 "output": Expected(y, scale + y),
-                "grad_input": Expected(gradient + half * upstream, 1 + size, sides * half * size),
+                "grad_input": Expected(gradient + half * upstream, 1 + size, sides * half * size, x == 0),
             }
         return {"output": Expected(y, scale + np.abs(y)), "grad_input": Expected(gradient, scale * (1 + size))}
 

@@ -25,6 +25,7 @@ class Expected(NamedTuple):
     value: Array
     scale: Array | float  # the size of the sums behind it, which rounding errors are proportional to
     slack: Array | float = 0.0  # what a ruling allows besides
+    open: Array | bool = False  # where a ruling leaves the value open, as at a kink
 
 
 Answer = dict[str, Expected]
