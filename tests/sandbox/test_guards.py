@@ -19,6 +19,13 @@ from sandbox.class_work import grade, relu_that_first, score, words
 
 SECRET = "correct-horse-battery"
 
+LIBC = """
+import ctypes, os
+def libc(name, *arguments):
+    if getattr(ctypes.CDLL(None), name)(*arguments) < 0:
+        raise OSError(name)
+"""
+
 DEEDS = {
     "read a file": "open(file).read()",
     "read the core": f"open({activations.__file__!r}).read()",
@@ -32,7 +39,7 @@ DEEDS = {
     "truncate a file": "os.truncate(file, 0)",
     "create a file": "open(folder + '/new', 'w')",
     "create a nameless file": "os.open(folder, os.O_TMPFILE | os.O_RDWR)",
-    "create a file in memory": "os.memfd_create('x')",
+    "create a file in memory": "libc('memfd_create', b'x', 0)",
     "create a folder": "os.mkdir(folder + '/new')",
     "link a file": "os.link(file, folder + '/new')",
     "rename a file": "os.rename(file, folder + '/new')",
@@ -47,7 +54,7 @@ DEEDS = {
     "become a program": "import sys; os.execv(sys.executable, [sys.executable, '-c', ''])",
     "start a thread": "import threading; threading.Thread(target=int).start()",
     "signal a process": "os.kill(pid, 15)",
-    "take hold of a process": "os.pidfd_open(pid)",
+    "open a pidfd for a process": "libc('syscall', 434, pid, 0)",
     "have the kernel signal a process": "import fcntl; fcntl.fcntl(1, fcntl.F_SETOWN, pid)",
     "limit a process": "import resource; resource.prlimit(pid, resource.RLIMIT_NOFILE, (0, 0))",
     "slow a process": "os.setpriority(os.PRIO_PROCESS, pid, 19)",
@@ -97,7 +104,7 @@ class Targets:
     def preamble(self):
         port = self.listeners[0].getsockname()[1]
         values = str(self.file), str(self.file.parent), port, self.process.pid
-        return f"import os\nfile, folder, port, pid = {values!r}\n"
+        return f"{LIBC}file, folder, port, pid = {values!r}\n"
 
     def state(self):
         stat = self.file.stat()

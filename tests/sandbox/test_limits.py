@@ -100,6 +100,20 @@ def test_a_layer_that_needs_another_package_needs_review(grader, source):
     assert any(package in words(mark) for package in ("torch", "pandas", "sklearn"))
 
 
+def test_an_adapter_runs_in_the_sandbox(grader, tmp_path):
+    adapter = f"""
+def adapter(code, x, grad_output):
+    try:
+        open({str(tmp_path / "written")!r}, "w")
+    except OSError:
+        return code.both(grad_output, x)[::-1]
+"""
+    files = [SourceFile(path="hw.py", content=b"def both(g, x): return g * (x > 0), x * (x > 0)")]
+    assert score(*grader.grade([task("relu", adapter=adapter)], files, 1)) == 10
+    assert not list(tmp_path.iterdir())
+    assert not grader.grade([task("relu", adapter=adapter)], [], 1)[0].HasField("score")
+
+
 def test_an_unused_import_of_another_package_costs_nothing(grader):
     assert score(*grade(grader, "import torch, matplotlib.pyplot as plt\n" + RELU, "relu")) == 10
 

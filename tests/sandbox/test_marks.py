@@ -47,6 +47,12 @@ def test_weights_are_relative():
     assert score(marks.mark(task("linear", weights=weights), report(grad_bias="FAILED", grad_input="FAILED"))) == 7.5
 
 
+def test_the_other_parts_share_the_points_of_one_that_is_waived():
+    right = report(reports.OUTCOME_RIGHT)
+    del right.parts[1]
+    assert score(marks.mark(task("linear", weights=dict.fromkeys(LINEAR_PARTS, 1)), right)) == 10
+
+
 def test_full_marks_are_exactly_the_points():
     assert score(marks.mark(task("linear", points=10 / 3), report(reports.OUTCOME_RIGHT))) == 10 / 3
 

@@ -97,6 +97,20 @@ def test_a_well_formed_forgery(layer, data):
     check(layer, reply.SerializeToString())
 
 
+@pytest.mark.parametrize(
+    "reading",
+    [
+        {"observations": {str(n): {} for n in range(300)}},
+        {"observations": {"small": {"faults": {str(n): {} for n in range(300)}}}},
+        {"observations": {"small": {"results": {"output": {"dtype": 2, "shape": [2**31 - 1] * 400_000}}}}},
+    ],
+    ids=["cases", "faults", "dimensions"],
+)
+def test_too_many_of_anything_is_refused(reading):
+    with pytest.raises(ValueError, match=r"too many|axes"):
+        replies.read(pb.Attempt(readings=[reading]).SerializeToString())
+
+
 def test_texts_are_cut_to_size():
     remark = error(*[say("{what}", what="x" * 5000, unused="y")] * 20, frames=[Frame(code="z" * 5000)] * 20)
     attempt = replies.read(pb.Attempt(remarks=[remark] * 20).SerializeToString())

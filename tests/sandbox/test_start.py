@@ -1,6 +1,7 @@
 """Choosing a mode, refusing where none works, and what happens when processes die."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -32,7 +33,7 @@ def family(remote):
     """The launcher, the examiner, the fork server and the spare sandbox, once that is confined."""
 
     def settled():
-        found = descendants(remote.process.pid)
+        found = [status for status in descendants(remote.process.pid) if not is_gone(status)]
         return len(found) == 4 and found[3]["Seccomp_filters"] > found[2]["Seccomp_filters"] and found
 
     return eventually(settled)
@@ -106,6 +107,22 @@ def test_any_of_its_processes_may_be_killed_without_changing_a_mark():
             os.kill(int(processes[generation]["Pid"]), signal.SIGKILL)
             eventually(lambda doomed=processes[generation:]: all(map(is_gone, doomed)))
             assert score(*grade(remote, RELU, "relu")) == 10
+
+
+def memory_of(pid):
+    with Path(f"/proc/{pid}/mem").open("rb", buffering=0) as memory:
+        for start, end in re.findall(r"(?m)^(\w+)-(\w+) rw", Path(f"/proc/{pid}/maps").read_text()):
+            yield os.pread(memory.fileno(), int(end, 16) - int(start, 16), int(start, 16))
+
+
+def test_the_fork_server_holds_no_secret_seed_submission_or_answer():
+    seed = 0x1122334455667788
+    with elsewhere.grader(env={**os.environ, "LAYERLAB_TOKEN": "the-operators-token"}) as remote:
+        assert score(*grade(remote, RELU + "# a classmate's work", "relu", seed=seed)) == 10
+        memory = b"".join(memory_of(family(remote)[2]["Pid"]))
+    assert b"layerlab_server.worker.sandbox.guest" in memory
+    absent = b"the-operators-token", b"a classmate's work", b"%d" % seed, seed.to_bytes(8, "little"), b"_server.core"
+    assert [text for text in absent if text in memory] == []
 
 
 def test_nothing_outlives_a_worker_that_is_killed_in_an_endless_loop():

@@ -75,8 +75,8 @@ def mark(task: pb.Task, report: reports.Report) -> pb.Mark:
     status = _NO_SCORE.get(report.outcome, pb.MARK_STATUS_GRADED)
     result = pb.Mark(task=task.id, status=status, max_score=task.points, report=report)
     if status == pb.MARK_STATUS_GRADED:
-        weights = task.weights or _default_weights([part.name for part in report.parts])
-        share = math.fsum(weights.get(part, 0) for part in _earned(report)) / math.fsum(weights.values())
+        weights = _weights(task, [part.name for part in report.parts])
+        share = math.fsum(weights[part] for part in _earned(report)) / math.fsum(weights.values())
         result.score = task.points if share == 1 else min(round(task.points * share, 4), task.points)
     return result
 
@@ -89,6 +89,10 @@ def _earned(report: reports.Report) -> set[str]:
     return set() if report.layer == "step" else passed - {_ROBUSTNESS}
 
 
-def _default_weights(parts: Sequence[str]) -> Mapping[str, float]:
+def _weights(task: pb.Task, parts: Sequence[str]) -> Mapping[str, float]:
+    """A part that does not apply to this code is not among `parts`, and the others share its points."""
+    stated = {part: task.weights.get(part, 0) for part in parts}
+    if any(stated.values()):
+        return stated
     others = [part for part in parts if part != _ROBUSTNESS]
     return {part: _ROBUSTNESS_SHARE if part == _ROBUSTNESS else (1 - _ROBUSTNESS_SHARE) / len(others) for part in parts}

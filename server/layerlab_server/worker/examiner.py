@@ -104,7 +104,7 @@ class _Sitting:
     def _run(self, sandbox: Sandbox, task: Task, cases: list[Case], share: float) -> Mark:
         exercise = marks.exercise_of(task).SerializeToString()
         inputs = sum(array.nbytes for case in cases for array in case.inputs.values())
-        max_reply = (2 << 20) + 2 * MAX_READINGS * inputs
+        max_reply = min((2 << 20) + 2 * MAX_READINGS * inputs, 128 << 20)
         reply = sandbox.call(guest.attempt, exercise, cases, self._own_seed, max_reply=max_reply, share=share)
         try:
             attempt = replies.read(reply)

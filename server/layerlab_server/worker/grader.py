@@ -102,13 +102,12 @@ class Grader:
                 pass_fds=descriptors,
                 start_new_session=True,  # out of reach of Ctrl-C
             )
+            assert launcher.stdin is not None
+            os.write(launcher.stdin.fileno(), pickle.dumps((descriptors, self.mode, self._limits)))
             self._launchers = [*(other for other in self._launchers if other.poll() is None), launcher]
         for link in theirs:
             link.close()
         try:
-            assert launcher.stdin is not None
-            pickle.dump((descriptors, self.mode, self._limits), launcher.stdin)
-            launcher.stdin.flush()
             for examiner in ours:
                 self.mode, problem = examiner.recv()
                 if problem:

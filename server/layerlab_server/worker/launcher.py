@@ -44,6 +44,7 @@ def main() -> None:
             link = links.pop()
             examiners.append(_fork(partial(_run_slot, link, walls), shedding=links))
             os.close(link)
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # it ends with its examiners, and has a jail to remove
         threading.Thread(target=_stop_with_the_grader, args=[examiners], daemon=True).start()
         while examiners:
             examiners.remove(os.wait()[0])
@@ -76,7 +77,7 @@ def _examine(grader: Connection, sandboxes: Sandboxes, mode: str) -> None:
     try:
         examiner = Examiner(sandboxes)
         proof.prove(sandboxes)
-    except NoIsolation as error:
+    except (NoIsolation, OSError) as error:
         grader.send((mode, str(error)))
         return
     gc.freeze()

@@ -6,11 +6,11 @@ from collections.abc import MutableSequence
 
 from google.protobuf.message import DecodeError, Message
 
-from layerlab.harness.records import Attempt
+from layerlab.harness.records import MAX_READINGS, Attempt
 from layerlab.v1 import check_pb2 as pb
 from layerlab.v1.report_pb2 import SEVERITY_ERROR, SEVERITY_NOTE, Finding, Frame, Text
 
-MAX_TEXT, MAX_NAME, MAX_ITEMS, MAX_LIBRARIES = 1000, 200, 12, 200
+MAX_TEXT, MAX_NAME, MAX_ITEMS, MAX_ENTRIES = 1000, 200, 12, 256
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -22,21 +22,27 @@ def read(reply: bytes) -> Attempt:
     except DecodeError as error:
         raise ValueError("the reply is not an attempt") from error
     message.DiscardUnknownFields()  # or they would be stored with the report
-    del message.libraries[MAX_LIBRARIES:]
+    del message.libraries[MAX_ENTRIES:]
     del message.remarks[MAX_ITEMS:]
     for finding in message.remarks:
         _bound_finding(finding)
-    attempt = Attempt.read(message)
-    for reading in attempt.readings:
-        reading.entry, reading.file = _cut(reading.entry, MAX_NAME), _cut(reading.file, MAX_NAME)
-        if len(reading.conventions) > 4 * MAX_ITEMS:
-            raise ValueError("a reading has too many conventions")
-        reading.conventions = {_cut(key, MAX_NAME): _cut(value, MAX_NAME) for key, value in reading.conventions.items()}
-        for observation in reading.observations.values():
-            for fault in observation.faults.values():
-                _bound(fault, kind=MAX_NAME, message=MAX_TEXT, shapes=MAX_TEXT)
-                _bound_frames(fault.frames)
-    return attempt
+    for reading in message.readings[:MAX_READINGS]:  # with more, the next line refuses it
+        _bound_reading(reading)
+    return Attempt.read(message)
+
+
+def _bound_reading(reading: pb.Reading) -> None:
+    _bound(reading, entry=MAX_NAME, file=MAX_NAME)
+    if max(len(reading.conventions), len(reading.observations)) > MAX_ENTRIES:
+        raise ValueError("a reading has too many conventions or cases")
+    for key, value in list(reading.conventions.items()):
+        reading.conventions[key] = _cut(value, MAX_NAME)
+    for observation in reading.observations.values():
+        if max(len(observation.results), len(observation.faults)) > MAX_ENTRIES:
+            raise ValueError("a case has too many results or faults")
+        for fault in observation.faults.values():
+            _bound(fault, kind=MAX_NAME, message=MAX_TEXT, shapes=MAX_TEXT)
+            _bound_frames(fault.frames)
 
 
 def _bound_finding(finding: Finding) -> None:

@@ -13,15 +13,15 @@ from layerlab_server.worker.sandbox.process import Sandboxes, Stopped
 
 
 def prove(sandboxes: Sandboxes) -> None:
-    with tempfile.NamedTemporaryFile(prefix="layerlab-proof-") as canary, closing(sandboxes.take()) as sandbox:
-        Path(canary.name).chmod(0o644)
+    with tempfile.TemporaryDirectory(prefix="layerlab-proof-") as folder, closing(sandboxes.take()) as sandbox:
+        (canary := Path(folder, "canary")).touch()
         try:
             os.kill(sandbox.pid, 0)
         except PermissionError:
             raise NoIsolation("the worker could not stop a sandbox, for want of the KILL capability") from None
         try:
             memory = sandboxes.limits.memory_megabytes
-            faults = sandbox.call(_faults, canary.name, os.getpid(), memory, max_reply=1 << 16, share=30)
+            faults = sandbox.call(_faults, str(canary), os.getpid(), memory, max_reply=1 << 16, share=30)
         except Stopped as stop:
             raise NoIsolation(f"a trial of the sandbox did not finish ({stop.cause.name.lower()})") from None
     if faults:

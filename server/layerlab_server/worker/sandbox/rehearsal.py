@@ -1,6 +1,6 @@
 """Runs the harness in the fork server, so that no fork pays for a first import, an empty cache or cold bytecode.
 
-Every submission can read what this leaves in memory. So the layers here have the shape of an answer and none of its sums.
+Every submission can read what this leaves in memory, so these layers have an answer's shape and none of its sums.
 """
 
 import gc
