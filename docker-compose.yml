@@ -49,6 +49,7 @@ services:
     command: [layerlab-server, worker]
     environment:
       <<: *database
+      LAYERLAB_DATA_DIR: /tmp  # it keeps nothing, and may not read the server's
       LAYERLAB_SLOTS: ${LAYERLAB_SLOTS:-}
       LAYERLAB_SANDBOX: ${LAYERLAB_SANDBOX:-}
     volumes: ["secrets:/secrets:ro"]

@@ -106,7 +106,7 @@ def _assignment(entries: dict[str, Any], folder: Path) -> Assignment:
     top = _Table(entries, _TOP_KEYS)
     assignment = Assignment(
         id=top.need("id", _text),
-        title=top.get("title", _text) or "",
+        title=top.get("title", lambda value: value and _text(value)) or "",
         late_penalty=top.get("late_penalty", _fraction) or 0,
         max_attempts=top.get("max_attempts", _count) or 0,
         counting=top.get("counts", lambda value: Counting.Value(_member(value, Counting.keys()))),
