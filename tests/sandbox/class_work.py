@@ -44,6 +44,22 @@ class Linear:
         return {gradients}
 """
 
+NETWORK = """
+class Network:
+    def __init__(self, sizes):
+        self.layers = [Linear(sizes[0], sizes[1]), ReLU(), Linear(sizes[1], sizes[2])]
+
+    def forward(self, x):
+        for layer in self.layers:
+            x = layer.forward(x)
+        return x
+
+    def backward(self, grad_output):
+        for layer in reversed(self.layers):
+            grad_output = layer.backward(grad_output)
+        return grad_output
+"""
+
 
 def task(layer, points=10, weights=None, **exercise):
     return Task(id=layer, points=points, weights=weights, exercise=Exercise(layer=layer, **exercise))

@@ -1,10 +1,17 @@
 """Points need a checked result."""
 
+import copy
+import itertools
+
 import pytest
 
+from layerlab.harness import run
+from layerlab.harness.source import Files
 from layerlab.v1 import check_pb2 as pb
 from layerlab.v1.assignment_pb2 import MARK_STATUS_NEEDS_REVIEW
-from sandbox.class_work import SIGMOID, grade, relu_that_first, score, words
+from layerlab_server import judge
+from layerlab_server.course import marks
+from sandbox.class_work import LINEAR, SIGMOID, grade, relu_that_first, score, task, words
 
 WRONG = """
 import numpy as np
@@ -101,3 +108,17 @@ def test_a_huge_exception_makes_a_small_report(impatient):
     [mark] = grade(impatient, relu_that_first("raise ValueError('\\x1b[2J\\0' + 'x' * 500_000)"), "relu")
     assert mark.ByteSize() < 10_000
     assert not {"\x1b", "\0"} & set(words(mark))
+
+
+@pytest.mark.parametrize("layer", ["linear", "sigmoid"])
+def test_leaving_a_result_out_of_the_reply_does_not_pass_it(layer):
+    right = SIGMOID + LINEAR.format(output="x @ self.W.T + self.b", gradients="g @ self.W, g.T @ self.x, g.sum(0)")
+    exercise = marks.exercise_of(task(layer))
+    cases = judge.draw(exercise, 1)
+    honest = run.attempt(Files({"hw.py": right.encode()}), exercise, cases)
+    assert marks.assess(task(layer), cases, honest).score == 10
+    for case, role in itertools.product(cases, ["output", "grad_input", None]):
+        forged = copy.deepcopy(honest)
+        for reading in forged.readings:
+            reading.observations[case.name].results.pop(role) if role else reading.observations.pop(case.name)
+        assert marks.assess(task(layer), cases, forged).score < 10, (case.name, role)

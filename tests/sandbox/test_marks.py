@@ -2,12 +2,12 @@ import math
 
 import pytest
 
-from layerlab.harness.conventions import ACTIVATIONS
+from layerlab.harness.conventions import ACTIVATIONS, LOSSES
 from layerlab.v1 import assignment_pb2 as pb
 from layerlab.v1 import report_pb2 as reports
 from layerlab_server.course import marks
 from layerlab_server.errors import Refusal
-from sandbox.class_work import LINEAR, RELU, SIGMOID, grade, score, task
+from sandbox.class_work import LINEAR, NETWORK, RELU, SIGMOID, grade, score, task, words
 
 LINEAR_PARTS = ("output", "grad_input", "grad_weight", "grad_bias", "robustness")
 
@@ -117,6 +117,34 @@ def test_zeros_the_identity_and_a_template_earn_nothing(grader, layer, forward, 
 )
 def test_linear_earns_its_right_parts(grader, output, gradients, expected):
     assert score(*grade(grader, LINEAR.format(output=output, gradients=gradients), "linear")) == expected
+
+
+@pytest.mark.parametrize("layer", LOSSES)
+@pytest.mark.parametrize("body", ["return 0.0, np.zeros_like(prediction)", "return prediction, prediction", "pass"])
+def test_they_earn_nothing_for_a_loss_either(grader, layer, body):
+    [mark] = grade(grader, f"import numpy as np\ndef {layer}(prediction, target):\n    {body}", layer)
+    assert mark.score == 0
+
+
+def network(output="x @ self.W.T + self.b"):
+    linear = LINEAR.format(output=output, gradients="g @ self.W")
+    linear = linear.replace("return g @", "self.dW, self.db = g.T @ self.x, g.sum(0)\n        return g @")
+    return [pb.SourceFile(path="hw.py", content=(linear + RELU + NETWORK).encode())]
+
+
+@pytest.mark.parametrize("sizes", [(4, 5, 3), (784, 370, 10)])
+def test_even_the_largest_network_is_within_the_limits(grader, sizes):
+    stack = [str(sizes[0]), str(sizes[1]), "relu", str(sizes[2])]
+    [mark] = grader.grade([task("network", stack=stack)], network(), 1)
+    assert score(mark) == 10, words(mark)
+
+
+def test_a_network_points_at_its_wrong_layer(grader):
+    tasks = [task("linear"), task("network", stack=["4", "5", "relu", "3"])]
+    together = grader.grade(tasks, network("x @ self.W.T"), 1)[1]
+    [alone] = grader.grade(tasks[1:], network("x @ self.W.T"), 1)
+    assert score(together) == score(alone) < 10
+    assert words(together) != words(alone)
 
 
 @pytest.mark.parametrize(

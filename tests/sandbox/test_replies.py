@@ -100,9 +100,9 @@ def test_a_well_formed_forgery(layer, data):
 @pytest.mark.parametrize(
     "reading",
     [
-        {"observations": {str(n): {} for n in range(300)}},
-        {"observations": {"small": {"faults": {str(n): {} for n in range(300)}}}},
-        {"observations": {"small": {"results": {"output": {"dtype": 2, "shape": [2**31 - 1] * 400_000}}}}},
+        {"observations": {str(n): pb.Observation() for n in range(300)}},
+        {"observations": {"small": pb.Observation(faults={str(n): pb.Fault() for n in range(300)})}},
+        {"observations": {"small": pb.Observation(results={"output": Tensor(dtype=2, shape=[2**31 - 1] * 400_000)})}},
     ],
     ids=["cases", "faults", "dimensions"],
 )

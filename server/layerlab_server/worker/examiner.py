@@ -40,9 +40,11 @@ class Examiner:
             self._has_stats = True
         sitting = _Sitting(self._sandboxes, files, seed)
         try:
-            return [sitting.mark(Task.FromString(task)).SerializeToString() for task in tasks]
+            results = [sitting.mark(Task.FromString(task)) for task in tasks]
         finally:
             sitting.leave()
+        judge.relate([mark.report for mark in results if mark.HasField("report")])
+        return [mark.SerializeToString() for mark in results]
 
 
 class _Unreadable(Exception):

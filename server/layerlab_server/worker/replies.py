@@ -33,6 +33,7 @@ def read(reply: bytes) -> Attempt:
 
 def _bound_reading(reading: pb.Reading) -> None:
     _bound(reading, entry=MAX_NAME, file=MAX_NAME)
+    reading.uses[:] = [_cut(name, MAX_NAME) for name in reading.uses[:MAX_ENTRIES]]
     if max(len(reading.conventions), len(reading.observations)) > MAX_ENTRIES:
         raise ValueError("a reading has too many conventions or cases")
     for key, value in list(reading.conventions.items()):
@@ -59,7 +60,7 @@ def _bound_sentence(sentence: Text) -> None:
     """A template is formatted later, so it may hold only plain gaps, such as `{name}`, that have values."""
     if len(sentence.template) > MAX_TEXT:
         raise ValueError("a remark's template is too long")
-    gaps = []
+    gaps: list[str] = []
     for _, gap, style, conversion in string.Formatter().parse(sentence.template):
         if gap is not None:
             if style or conversion or not gap.isidentifier() or gap not in sentence.values or len(gaps) == MAX_ITEMS:

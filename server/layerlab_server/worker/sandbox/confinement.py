@@ -67,4 +67,6 @@ def prepared(mode: str | None, limits: Limits) -> Iterator[Confinement]:
         raise NoIsolation("without Landlock (Linux 5.13 and later) the sandbox uses chroot, which only root may do")
     else:
         with tempfile.TemporaryDirectory(prefix="layerlab-jail-") as folder:
+            if os.statvfs(folder).f_flag & os.ST_NOEXEC:
+                raise NoIsolation(f"the chroot is built in {Path(folder).parent}, so mount that `exec` or set TMPDIR")
             yield Confinement(mode, jail.Jail(Path(folder, "root")), limits)

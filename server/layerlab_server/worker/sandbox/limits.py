@@ -6,5 +6,5 @@ class Limits:
     """What one exercise may use. An ordinary answer takes a few milliseconds and a few megabytes."""
 
     cpu_seconds: float = 2
-    wall_seconds: float = 10
+    wall_seconds: float = 5
     memory_megabytes: int = 512
