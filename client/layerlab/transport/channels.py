@@ -46,7 +46,7 @@ def channel(address: Address, replica: Endpoint, certificate: Path | None, timeo
 
 
 def _pinned(replica: Endpoint, fingerprint: str, timeout: float) -> tuple[bytes, str]:
-    """The server's certificate and a name that it holds. The fingerprint vouches for it, whatever the host is called."""
+    """The server's certificate and a name that it holds. The fingerprint vouches for it under any host name."""
     from cryptography import x509
 
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

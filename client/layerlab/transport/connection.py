@@ -13,7 +13,7 @@ import grpc
 from google.protobuf.message import Message
 
 from layerlab import errors
-from layerlab.transport import channels, wire
+from layerlab.transport import channels, fork, wire
 from layerlab.transport.address import Address
 from layerlab.transport.private import PrivateServer
 from layerlab.transport.stream import Metadata, Stream, Streams
@@ -47,7 +47,7 @@ class Connection:
         self._lock = threading.Lock()
         self._reached = False
         self._finalizer = weakref.finalize(self, _shut, self._replicas, self._private)
-        _connections.add(self)
+        fork.watch(self)
 
     def call(self, method: str, request: Message, response_type: type[M], timeout: float | None = None) -> M:
         """A unary call, such as `layerlab.v1.CheckService/Judge`."""
@@ -78,6 +78,17 @@ class Connection:
     def close(self) -> None:
         with self._lock:
             self._finalizer()
+
+    def pause(self) -> bool:
+        self._lock.acquire()
+        was_open = bool(self._replicas)
+        _shut(self._replicas)
+        return was_open
+
+    def resume(self, in_child: bool) -> None:
+        if in_child and self._private:
+            self._private.stop()
+        self._lock.release()
 
     def _retrying(self, attempt: Callable[[Streams, float], T], timeout: float) -> T:
         deadline = time.monotonic() + timeout
@@ -155,4 +166,3 @@ def _shut(replicas: dict[int, Streams], private: PrivateServer | None = None) ->
 
 
 _jitter = random.SystemRandom().random  # leaves the caller's seeded generator alone
-_connections: weakref.WeakSet[Connection] = weakref.WeakSet()
