@@ -92,6 +92,17 @@ def test_an_adapter(lab, tmp_path):
     assert lab.check(saved(tmp_path, LEAKY), **options).passed
 
 
+def test_a_stack_is_sizes_and_names_or_layers(lab):
+    def adapter(x, weight1, bias1):
+        z = x @ weight1.T + bias1
+        return np.where(z > 0, z, 0.2 * z)
+
+    options = {"adapter": adapter, "gradients": "none"}
+    assert lab.check(stack=[4, 5, "leaky_relu"], slope=0.2, **options).passed
+    assert lab.check(stack=[layerlab.Linear(4, 5), layerlab.LeakyReLU(0.2)], **options).passed
+    assert not lab.check(stack="4,5,relu", **options).passed
+
+
 def test_the_seed_chooses_the_cases(lab):
     messages = [lab.check(module(AVERAGED), seed=seed).findings[0].message for seed in (1, 1, 2)]
     assert messages[0] == messages[1] != messages[2]

@@ -10,6 +10,7 @@ import pytest
 import outside
 from feedback.test_check import command
 from layerlab.harness.program import Program
+from servers import serve
 
 EXAMPLE = Path(__file__).parents[2] / "examples/cpp/activations.cpp"
 TANH = """
@@ -38,6 +39,20 @@ def python(text, **options):
 def test_a_linear_layer(lab):
     assert lab.check(python(LINEAR), layer="linear").passed
     assert lab.check(python(LINEAR.replace("sum", "mean")), layer="linear").findings[0].mistake == "grad_averaged"
+
+
+def test_a_loss_may_take_probabilities(lab):
+    text = """
+import json, sys
+import numpy as np
+for line in sys.stdin:
+    p, t = (np.array(json.loads(line)[key]) for key in ("probabilities", "target"))
+    p = p + 1e-12
+    print(json.dumps({"output": -(t * np.log(p)).sum() / len(p), "grad_input": (-t / p / len(p)).tolist()}))
+"""
+    report = lab.check(python(text), layer="cross_entropy")
+    assert report.passed
+    assert report.messages[0].conventions["prediction"] == "probabilities"
 
 
 @pytest.mark.parametrize(
@@ -79,3 +94,13 @@ def test_the_cpp_example(tmp_path, flags, status, mistakes):
     result = command("--exec", built, "--layer", "sigmoid", "--layer", "relu", "--layer", "gelu", "--json")
     assert result.returncode == status
     assert [f["mistake"] for report in json.loads(result.stdout)["reports"] for f in report["findings"]] == mistakes
+
+
+@pytest.mark.slow
+def test_the_manuals_client_needs_no_sdk(tmp_path):
+    outside.program("grpcurl")
+    manual = (Path(__file__).parents[2] / "docs/any-language.md").read_text(encoding="utf-8")
+    (tmp_path / "check.js").write_text(manual.split("```js")[1].split("```")[0])
+    with serve(tmp_path) as server:
+        printed = subprocess.check_output([outside.program("node"), tmp_path / "check.js", server.address], text=True)
+    assert printed.strip() == "OUTCOME_RIGHT"

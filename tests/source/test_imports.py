@@ -52,7 +52,8 @@ def test_siblings_in_memory(name):
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
-def test_siblings_on_disk(name, tmp_path):
+def test_siblings_on_disk(name, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)  # as in a notebook
     for path, text in LAYOUTS[name].items():
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / path).write_text(text)

@@ -74,6 +74,7 @@ RIGHT_F = {
     "a loop's variable is not a constant": ["k = 7\ndef f(): return k", "for k in range(3): pass"],
     "an alias": ["def g(): return 7", "f = g", "def g(): return 0"],
     "a wrapper": ["import functools\ndef f(x): return x", "f = functools.partial(f, 7)"],
+    "an attribute of a function": ["def f(): return f.more()", "f.more = lambda: 7"],
     "a lambda": ["f = lambda: 7"],
     "a factory": ["def make(k):\n    def inner(): return k\n    return inner", "f = make(7)"],
     "an instance": ["class A:\n    def __call__(s): return 7\n    def save(s): open('x', 'w')", "f = A()"],
@@ -223,12 +224,14 @@ def test_only_possible_layers_are_listed():
         a = np.vectorize(f)
         b = np.tanh
         c = Tanh()
+        d = {"relu": {"f": [lambda x: x]}}
+        sizes = [3, {"rate": 0.1}]
         x = np.zeros(3)
         y = f(x)
         z = x.T
         rate = 0.1
     """)
-    assert {d.name: d.kind for d in files.definitions} == {"f": "function", "a": "value", "b": "value", "c": "value"}
+    assert {d.name: d.kind for d in files.definitions} == {"f": "function"} | dict.fromkeys("abcd", "value")
 
 
 def test_frames_are_the_learners_own_with_true_lines():

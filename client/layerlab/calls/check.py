@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from layerlab.calls.base import Calls
 from layerlab.errors import InvalidInput
-from layerlab.layers import Layer, LeakyReLU
+from layerlab.layers import Layer, LeakyReLU, Linear
 
 if TYPE_CHECKING:
     from layerlab.feedback import Report
@@ -50,7 +50,11 @@ class CheckCalls(Calls):
             raise InvalidInput("Give check() a class, an instance, functions, a module or a path.", "BAD_ARGUMENT")
         if not isinstance(seed, numbers.Integral) or not 0 <= seed < 2**64:
             raise InvalidInput(f"seed is a whole number from 0 to 2**64 - 1, not {seed!r:.40}.", "BAD_ARGUMENT")
-        slope = layer.slope if isinstance(layer, LeakyReLU) and slope is None else slope
+        given = [layer, *stack] if isinstance(stack, list | tuple) else [layer]
+        if slope is None:
+            slope = next((item.slope for item in given if isinstance(item, LeakyReLU)), None)
+        if any(isinstance(item, Linear) and not item.has_bias for item in given):
+            stated.setdefault("bias", "none")
         options = exercise_from(entry, adapter, also, slope, stack, {**(conventions or {}), **stated})
         checker = Checker(self._connection, options, int(seed))
         layers = layer_names(layer or (["network"] if stack else []))

@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from layerlab.errors import InvalidInput
+from layerlab.harness.conventions import CONVENTIONS
 from layerlab.harness.kinds.activation import DEFAULT_SLOPE
 from layerlab.harness.records import Arrays, Attempt, Case, Observation, Reading
 from layerlab.harness.scope import LoadError
@@ -24,7 +25,6 @@ from layerlab.harness.wording import error, printable, say
 from layerlab.v1.check_pb2 import Exercise, Fault
 
 MAX_OUTPUT_BYTES = 8 << 20
-MAX_NUMBERS = 10_000  # in one result
 
 _RESULT = re.compile(r"output|derivative|grad_(?:input|weight\d*|bias\d*)")
 _LAYOUT = ("samples", "data", "weight")  # the protocol fixes these
@@ -61,7 +61,9 @@ class Program:
             )
             return Attempt(remarks=[error(advice)])
         stated = {key: value for key, value in exercise.conventions.items() if key not in _LAYOUT}
-        return Attempt([Reading(stated, seen, self._name)])
+        forms = CONVENTIONS["prediction"] if "probabilities" in cases[0].inputs and "prediction" not in stated else ()
+        ways = [stated | {"prediction": form} for form in forms] or [stated]  # a loss is sent both, and picks one
+        return Attempt([Reading(way, seen, self._name) for way in ways])
 
     def _observe(self, exercise: Exercise, cases: list[Case]) -> dict[str, Observation]:
         requests = [_requests(exercise, case) for case in cases]
@@ -176,8 +178,6 @@ def _observation(line: str, case: Case) -> Observation:
         reply = json.loads(_NOT_FINITE.sub(lambda word: words.get(word.lastgroup or "", word[0]), line))
         for role in filter(_RESULT.fullmatch, reply):
             results[role] = array = np.array(reply[role], float)
-            if array.size > MAX_NUMBERS:
-                raise ValueError(f"{role} has more than {MAX_NUMBERS} numbers")
             like = {"output": "grad_output", "derivative": "x", "grad_input": "x"}.get(role, role.removeprefix("grad_"))
             if array.ndim == 1 and like in case.inputs and array.size == case.inputs[like].size:
                 results[role] = array.reshape(case.inputs[like].shape)

@@ -75,7 +75,7 @@ def _is_callable(value: ast.expr | None, outline: Outline, makers: bool) -> bool
             return any(s.kind != "assignment" or _is_lambda(s) for s in outline.bindings.get(name, outline.stars))
         case ast.Attribute(ast.Name() | ast.Attribute() | ast.Call() as owner, attribute):
             return attribute not in ("pi", "e", "inf", "T", "shape") and _is_callable(owner, outline, makers)
-        case ast.Tuple(items):
+        case ast.Tuple(items) | ast.List(items) | ast.Dict(values=items):
             return any(_is_callable(item, outline, makers) for item in items)
         case ast.Call(function):
             name = last_name(function)

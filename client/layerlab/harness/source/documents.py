@@ -5,6 +5,7 @@ import posixpath
 import re
 import textwrap
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.util import decode_source
 from typing import Any
 
@@ -22,6 +23,10 @@ _MAGICS_OF_PYTHON = {"time", "capture", "prun", "add_to"}
 class Cell:
     label: str  # the file name that its code is compiled under
     text: str
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
 
 
 @dataclass

@@ -35,7 +35,7 @@ def _execute(statement: Statement, namespace: dict[str, object]) -> None:
     try:
         with restrained(statement.kind != "import"):
             exec(code, namespace)
-    except LoadError:
+    except (LoadError, RecursionError):
         raise
     except Restrained:
         sentence = say(
@@ -86,7 +86,7 @@ def raising(failure: LoadError) -> Callable[..., None]:
 
 def _frame(statement: Statement) -> Frame:
     line = statement.node.lineno
-    return Frame(file=statement.cell.label, line=line, code=statement.cell.text.split("\n")[line - 1].strip()[:200])
+    return Frame(file=statement.cell.label, line=line, code=statement.cell.lines[line - 1].strip()[:200])
 
 
 def failed(statement: Statement, failure: BaseException) -> LoadError:

@@ -53,6 +53,7 @@ class Files:
 
     def _read(self, store: Store, paths: list[str], allowed: Collection[str] | None) -> None:
         self._importer = Importer(store, allowed)
+        self._libraries = Libraries(self._importer)
         self._namespaces: dict[str, Namespace] = {}
         self.definitions: list[Definition] = []
         self.problems: list[tuple[Finding, frozenset[str]]] = []
@@ -100,7 +101,7 @@ class Files:
             raise LoadError(error(say("{name} could not be loaded from its file.", name=definition.name))) from None
 
     def libraries(self, definition: Definition) -> frozenset[str]:
-        return frozenset(Libraries(self._importer).of(self._namespaces[definition.file].path, definition.name))
+        return self._libraries.of(self._namespaces[definition.file].path, definition.name)
 
 
 def _preferred(paths: Iterable[str]) -> list[str]:

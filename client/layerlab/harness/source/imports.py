@@ -111,7 +111,7 @@ class Importer:
         beside = self._module_at(_join(here, *parts))
         if beside and beside != importer and not self._store.has_folder(beside):
             return beside
-        if self._is_installed(parts[0]):
+        if self._is_importable(parts[0]) and (self._allowed is not None or _is_installed(parts[0])):
             return None
         return next((path for path in self._elsewhere(importer, parts) if path and path != importer), None)
 
@@ -134,7 +134,7 @@ class Importer:
         path = self._module_at(_join(folder, name))
         return self.namespace(path).module if path else None
 
-    def _is_installed(self, package: str) -> bool:
+    def _is_importable(self, package: str) -> bool:
         if package in sys.stdlib_module_names:
             return True
         if self._allowed is not None:
@@ -157,7 +157,7 @@ class Importer:
             if fromlist or name == package:
                 return self.namespace(path).module
             return self.namespace(self.locate(importer, package) or posixpath.dirname(path) or ".").module
-        if not level and self._is_installed(package):
+        if not level and self._is_importable(package):
             return builtins.__import__(name, fromlist=fromlist or ())
         if level or self._allowed is None:
             sentence = say("The layer needs {name}, which is neither installed nor among your files.", name=name)
@@ -169,6 +169,17 @@ class Importer:
                 allowed=", ".join(sorted(self._allowed)),
             )
         raise MissingPackage(package, sentence)
+
+
+def _is_installed(package: str) -> bool:
+    """Python also finds what lies in the current folder, which is the learner's own and must not be run."""
+    if package in sys.stdlib_module_names:
+        return True
+    try:
+        spec = find_spec(package)
+    except ValueError:  # it was made in memory
+        return True
+    return spec is not None and "-packages" in f"{spec.origin}{spec.submodule_search_locations}"
 
 
 def _join(*parts: str) -> str:

@@ -1,10 +1,13 @@
 """Lists what a definition uses from installed packages."""
 
 import ast
+import contextlib
+import itertools
 import re
 import sys
 from collections.abc import Iterator
 from types import CodeType
+from typing import NamedTuple
 
 from layerlab.harness.scope import LoadError
 from layerlab.harness.source.execution import compiled
@@ -14,70 +17,79 @@ from layerlab.harness.source.outline import Statement
 _DOTTED = re.compile(r"#.*|(?<![\w.])([^\W\d]\w*)((?:\.\w+)*)")
 
 
+class Use(NamedTuple):
+    """`name.attributes`, written in the file at `path`."""
+
+    path: str
+    name: str
+    attributes: str = ""
+
+
 class Libraries:
     def __init__(self, importer: Importer) -> None:
         self._importer = importer
-        self._seen: set[tuple[str, str, str]] = set()
+        self._steps: dict[Statement, set[Use | str]] = {}
 
-    def of(self, path: str, name: str, attributes: str = "") -> Iterator[str]:
-        """What lies behind `name` in a file, where it is used as `name.attributes`."""
-        if (path, name, attributes) in self._seen:
-            return
-        self._seen.add((path, name, attributes))
-        try:
-            outline = self._importer.namespace(path).outline
-            bindings = outline.bindings.get(name, [])
-            for statement in reversed(bindings or outline.stars):
-                if isinstance(statement.node, ast.Import | ast.ImportFrom):
-                    yield from self._imported(path, statement.node, statement.node.names[0], name, attributes)
-                    continue
-                uses = _uses(statement)
-                yield from self._used(path, statement, uses - {(name, "")})
-                for change in outline.changes.get(name, ()):
-                    yield from self._used(path, change, _uses(change))
-                if not statement.branches and not _builds_on(statement, name):
-                    break
-        except LoadError:
-            return
+    def of(self, path: str, name: str) -> frozenset[str]:
+        seen: set[Use | Statement | str] = set()
+        pending: list[Use | Statement | str] = [Use(path, name)]
+        paths: dict[Statement, str] = {}
+        while pending:
+            item = pending.pop()
+            if item not in seen:
+                seen.add(item)
+                with contextlib.suppress(LoadError):  # loading reports it, if it matters
+                    if isinstance(item, Use):
+                        behind = list(self._behind(item))
+                        paths |= {statement: item.path for statement in behind if isinstance(statement, Statement)}
+                        pending += behind
+                    elif isinstance(item, Statement):
+                        pending += self._used_by(paths[item], item)
+        return frozenset(item for item in seen if isinstance(item, str))
 
-    def _used(self, path: str, statement: Statement, uses: set[tuple[str, str]]) -> Iterator[str]:
-        for name, attributes in uses:
-            yield from self.of(path, name, attributes)
-        if "import " in (text := _text(statement)):
-            for node in ast.walk(statement.node):
+    def _behind(self, use: Use) -> Iterator[Use | Statement | str]:
+        outline = self._importer.namespace(use.path).outline
+        for statement in reversed(outline.bindings.get(use.name) or outline.stars):
+            if isinstance(node := statement.node, ast.Import | ast.ImportFrom):
+                yield from self._imported(node, node.names[0], use)
+                continue
+            yield statement
+            if not statement.branches and not _builds_on(statement, use.name):
+                break
+        if any(statement.kind == "class" for statement in outline.bindings.get(use.name, ())):
+            yield from outline.changes.get(use.name, ())
+
+    def _used_by(self, path: str, statement: Statement) -> set[Use | str]:
+        """The text gives the dotted names, and the compiled code tells them from locals and words in strings."""
+        if statement not in self._steps:
+            names, text = set(_names(compiled(statement))), _text(statement)
+            written = {Use(path, name, rest) for name, rest in _DOTTED.findall(text)}
+            steps: set[Use | str] = {u for u in written if names.issuperset((u.name + u.attributes).split("."))}
+            for node in ast.walk(statement.node) if "import " in text else ():
                 if isinstance(node, ast.Import | ast.ImportFrom):
-                    for alias in node.names:
-                        bound = alias.asname or alias.name.partition(".")[0]
-                        for name, attributes in _DOTTED.findall(text):
-                            if name == bound:
-                                yield from self._imported(path, node, alias, name, attributes)
+                    for alias, use in itertools.product(node.names, written):
+                        if use.name == (alias.asname or alias.name.partition(".")[0]):
+                            steps.update(self._imported(node, alias, use))
+            self._steps[statement] = steps
+        return self._steps[statement]
 
-    def _imported(
-        self, path: str, node: ast.Import | ast.ImportFrom, alias: ast.alias, name: str, attributes: str
-    ) -> Iterator[str]:
+    def _imported(self, node: ast.Import | ast.ImportFrom, alias: ast.alias, use: Use) -> Iterator[Use | str]:
         if isinstance(node, ast.Import):
-            module, level = alias.name if alias.asname else name, 0
+            module, level, attributes = alias.name if alias.asname else use.name, 0, use.attributes
         else:
             module, level = node.module or "", node.level
-            attributes = f".{name if alias.name == '*' else alias.name}{attributes}"
-        if sibling := self._importer.locate(path, module, level):
+            attributes = f".{use.name if alias.name == '*' else alias.name}{use.attributes}"
+        if sibling := self._importer.locate(use.path, module, level):
             first, dot, rest = attributes[1:].partition(".")
-            yield from self.of(sibling, first, dot + rest)
-        elif alias.name != "*" or hasattr(sys.modules.get(module), name):
+            yield Use(sibling, first, dot + rest)
+        elif alias.name != "*" or hasattr(sys.modules.get(module), use.name):
             yield module + attributes
 
 
 def _text(statement: Statement) -> str:
     node = statement.node
     first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-    return "\n".join(statement.cell.text.split("\n")[first - 1 : node.end_lineno])
-
-
-def _uses(statement: Statement) -> set[tuple[str, str]]:
-    """The text gives the dotted names, and the compiled code tells them from locals and words in strings."""
-    names = set(_names(compiled(statement)))
-    found = set(_DOTTED.findall(_text(statement)))
-    return {(name, rest) for name, rest in found if name in names and names.issuperset(rest.split(".")[1:])}
+    return "\n".join(statement.cell.lines[first - 1 : node.end_lineno])
 
 
 def _names(code: CodeType) -> Iterator[str]:

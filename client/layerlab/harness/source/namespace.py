@@ -37,7 +37,7 @@ class Namespace:
         self.module = ModuleType(learner.__name__)
         listener = _Builtins({name: _BUILTINS[name] for name in _READ_BY_PYTHON_ITSELF}, __import__=importer)
         listener.find = self._global
-        sources = {cell.label: cell.text for cell in outline.document.cells}
+        sources = {cell.label: cell for cell in outline.document.cells}
         self._globals = vars(self.module)
         self._globals.update({SOURCES: sources}, __builtins__=listener, __file__=path, __getattr__=self._attribute)
         self._blank = dict(self._globals)

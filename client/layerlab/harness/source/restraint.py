@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from types import CodeType, FrameType
 from typing import Any
 
+from layerlab.harness.source.documents import Cell
 from layerlab.harness.source.tracebacks import SOURCES
 
 MAX_LINES = 5_000  # of the learner's own code, in one statement
@@ -27,12 +28,12 @@ class Restrained(BaseException):
     """Not an `Exception`, so that the learner's own handlers let it through."""
 
 
-def _has_effect(code: CodeType, text: str) -> bool:
+def _has_effect(code: CodeType, cell: Cell | None) -> bool:
     """The names alone would not do: `self.input = x` calls nothing."""
     suspects = set(filter(_EFFECT.fullmatch, code.co_names))
-    if not suspects:
+    if not suspects or not cell:
         return False
-    lines = text.split("\n")
+    lines = cell.lines
     own = "\n".join(lines[line - 1] for line in {line for _, _, line in code.co_lines()} if line and line <= len(lines))
     return any(not suspects.isdisjoint(names) for names in _CALLED.findall(own))
 
@@ -54,7 +55,7 @@ def restrained(watch: bool) -> Iterator[None]:
     def on_call(frame: FrameType, event: str, argument: object) -> Any:
         if SOURCES not in frame.f_globals:
             return None
-        if _has_effect(frame.f_code, frame.f_globals[SOURCES].get(frame.f_code.co_filename, "")):
+        if _has_effect(frame.f_code, frame.f_globals[SOURCES].get(frame.f_code.co_filename)):
             raise Restrained
         return on_line
 

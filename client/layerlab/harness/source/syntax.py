@@ -16,7 +16,7 @@ _RUN = re.compile(r"(?m)^%run +(?:-\w +)*['\"]?(?:\./)?([A-Za-z_][\w/]*)(?:\.py|
 _MAGIC = re.compile(r"(?m)^([ \t]*+)(?:[\w, ]+= *)?(?:%[A-Za-z]|!(?!=))(?:.*\\\n)*.*")
 # Strings and comments are matched only to step over them.
 _BLOCK_START = re.compile(
-    r'''"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|"[^"\n]*"|'[^'\n]*'|#.*|^@.*(?:\n@.*)*\n\w'''
+    r'''"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|"[^"\n]*"|'[^'\n]*'|#.*|^@.*(?:\n@.*)*(?:\n\w)?'''
     r"|^(?!(?:else|elif|except|finally)\b)(?P<start>(?=[^\s#)\]}]))",
     re.MULTILINE,
 )

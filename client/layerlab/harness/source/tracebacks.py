@@ -11,7 +11,7 @@ from types import FrameType, TracebackType
 from layerlab.harness.wording import printable
 from layerlab.v1.report_pb2 import Frame
 
-SOURCES = "__sources__"  # in the globals of a loaded file: its text, by the name it was compiled under
+SOURCES = "__sources__"  # in the globals of a loaded file: its cells, by the names they were compiled under
 MAX_FRAMES = 6
 
 _NOT_THEIRS = (
@@ -45,8 +45,8 @@ def frames_at(stack: Iterable[tuple[FrameType, int]]) -> list[Frame]:
 
 def _describe(frame: FrameType, line: int) -> Frame:
     file, function = frame.f_code.co_filename, frame.f_code.co_name
-    if text := frame.f_globals.get(SOURCES, {}).get(file):
-        code = "".join(text.split("\n")[line - 1 : line])
+    if cell := frame.f_globals.get(SOURCES, {}).get(file):
+        code = "".join(cell.lines[line - 1 : line])
     else:
         code, file = linecache.getline(file, line), _short_name(file)
     function = "" if function == "<module>" else function
