@@ -75,6 +75,11 @@ RIGHT_F = {
     "an alias": ["def g(): return 7", "f = g", "def g(): return 0"],
     "a wrapper": ["import functools\ndef f(x): return x", "f = functools.partial(f, 7)"],
     "an attribute of a function": ["def f(): return f.more()", "f.more = lambda: 7"],
+    "a set-up call": [
+        "def setup():\n    global k\n    k = 7\ndef train():\n    global k\n    k = 0",
+        "setup()\ntrain()\nf = lambda: k",
+    ],
+    "pylab": ["%pylab inline", "f = lambda: np.sqrt(square(7))"],
     "a lambda": ["f = lambda: 7"],
     "a factory": ["def make(k):\n    def inner(): return k\n    return inner", "f = make(7)"],
     "an instance": ["class A:\n    def __call__(s): return 7\n    def save(s): open('x', 'w')", "f = A()"],

@@ -168,6 +168,10 @@ class Outline:
         match call:
             case ast.Call(ast.Name("setattr"), [ast.Name(name), member, _]):
                 self._change(name, str(member.value) if isinstance(member, ast.Constant) else "", node, branches)
+            case ast.Call(ast.Name(name)) if name in self.bindings:  # such as `setup()`, which sets globals
+                body = getattr(self.bindings[name][-1].node, "body", ())
+                names = [name for inner in body if isinstance(inner, ast.Global) for name in inner.names]
+                self._bind(names, self._statement("assignment", node, branches))
             case ast.Call(ast.Attribute(ast.Name(name), method)) if method in _GROWS:
                 self._change(name, "", node, branches)
             case ast.Call(ast.Attribute(ast.Attribute(ast.Name("sys"), "path")), [*_, folder]):

@@ -13,6 +13,7 @@ from layerlab.v1.report_pb2 import Finding, Frame
 MAX_ERRORS = 50  # in one cell; what follows them is taken as one block
 
 _RUN = re.compile(r"(?m)^%run +(?:-\w +)*['\"]?(?:\./)?([A-Za-z_][\w/]*)(?:\.py|\.ipynb)?['\"]?[ \t]*$")
+_PYLAB = re.compile(r"(?m)^%pylab\b.*")
 _MAGIC = re.compile(r"(?m)^([ \t]*+)(?:[\w, ]+= *)?(?:%[A-Za-z]|!(?!=))(?:.*\\\n)*.*")
 # Strings and comments are matched only to step over them.
 _BLOCK_START = re.compile(
@@ -40,6 +41,7 @@ def parse(cell: Cell) -> list[ast.stmt | Broken]:
     text = cell.text
     if "%" in text or "!" in text:
         text = _RUN.sub(lambda run: f"from {run[1].replace('/', '.')} import *", text)
+        text = _PYLAB.sub("import numpy, numpy as np; from numpy import *", text)
         text = _MAGIC.sub(lambda magic: f"{magic[1]}pass" + "\n" * magic[0].count("\n"), text)
     for version in dict.fromkeys([text, cell.text]):  # what looked like a magic may have been `%n` on its own line
         parsed = _parse(version)
