@@ -1,7 +1,7 @@
 """Which of a scope's definitions might be a given layer, and which of their functions does what."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from layerlab.harness.conventions import ACTIVATIONS, LAYERS, LOSSES
 from layerlab.harness.names import layers_named, spelt, stage
@@ -25,12 +25,11 @@ class Functions:
 
     def __getattr__(self, name: str) -> object:
         if name not in self._definitions:
-            raise AttributeError(f"nothing named {name} is defined")
+            raise AttributeError(f"nothing named {name} is defined", name=name, obj=self)
         return self._scope.load(self._definitions[name])
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     definition: Definition
     members: tuple[str, ...] = ()  # the functions that belong to the layer, when not all of the owner's do
     loose: bool = False  # the members are functions of the file, not methods of the definition
@@ -53,20 +52,23 @@ def is_named(name: str, layer: str) -> bool:
     return said == {layer} and stage(name) != "ignored"
 
 
-def entries(scope: Scope, layer: str, wanted: str = "") -> list[Entry]:
-    """The likeliest first."""
+def entries(scope: Scope, layer: str, wanted: str = "") -> Iterator[Entry]:
+    """The likeliest first: those that are named after the layer, and then guesses."""
     definitions = [d for d in scope.definitions if not d.name.startswith("__")]
     if wanted:
-        return [_entry(d, definitions) for d in definitions if d.name == wanted][:1]
-    found = list(_named(definitions, layer, layer))
-    if not found:
-        for other in _ALSO_CALLED.get(layer, ()):
-            found += [Entry(e.definition, e.members, e.loose, True) for e in _named(definitions, other, layer)]
-    guesses = _unnamed(definitions)[:_MAX_GUESSES]
+        yield from [_entry(d, definitions) for d in definitions if d.name == wanted][:1]
+        return
+    seen = set()
+    for entry in _named(definitions, layer):
+        seen.add(entry.definition)
+        yield entry
+    guesses = [entry for other in _ALSO_CALLED.get(layer, ()) for entry in _named(definitions, other) if not seen]
+    guesses += _unnamed(definitions)[:_MAX_GUESSES]
     if layer == "network":  # a fused layer may be named after either of its halves
-        halves = [d for d in definitions if d.kind == "class" and layers_named(d.name) & {"linear", *ACTIVATIONS}]
-        guesses += [Entry(definition, guessed=True) for definition in halves]
-    return found + [guess for guess in guesses if all(guess.definition != entry.definition for entry in found)]
+        guesses += [
+            Entry(d) for d in definitions if d.kind == "class" and layers_named(d.name) & {"linear", *ACTIVATIONS}
+        ]
+    yield from (guess._replace(guessed=True) for guess in guesses if guess.definition not in seen)
 
 
 def _is_step(name: str) -> bool:
@@ -74,7 +76,7 @@ def _is_step(name: str) -> bool:
     return stage(name) in ("", "forward", "compute") or spelt(name) == "step"
 
 
-def _named(definitions: Sequence[Definition], name: str, layer: str) -> Iterator[Entry]:
+def _named(definitions: Sequence[Definition], name: str) -> Iterator[Entry]:
     files = list(dict.fromkeys(d.file for d in definitions))
     named = [d for d in reversed(definitions) if is_named(d.name, name)]
     # The preferred file; public names; a class before the helpers that it wraps; the plainest name; the last written.
@@ -103,11 +105,7 @@ def _unnamed(definitions: Sequence[Definition]) -> list[Entry]:
     functions = [d for d in free if d.kind == "function" and (_is_step(d.name) or stage(d.name) == "init")]
     functions.sort(key=lambda d: (stage(d.name) != "forward", stage(d.name) == "init"))
     values = [d for d in free if d.kind == "value" and ("activ" in d.name.lower() or not classes + functions)]
-    return [
-        Entry(e.definition, e.members, e.loose, True)
-        for d in classes + functions + values
-        for e in [_entry(d, definitions)]
-    ]
+    return [_entry(definition, definitions) for definition in classes + functions + values]
 
 
 def _entry(definition: Definition, definitions: Sequence[Definition]) -> Entry:

@@ -21,7 +21,7 @@ class Live:
 
     def __init__(self, *objects: object) -> None:
         self._objects: dict[str, Any] = {}
-        self.chosen = not any(isinstance(item, ModuleType) for item in objects)
+        self.picked = not any(isinstance(item, ModuleType) for item in objects)
         for index, item in enumerate(objects):
             if isinstance(item, ModuleType):
                 self._objects |= {name: value for name, value in vars(item).items() if _belongs(value, item)}

@@ -1,4 +1,4 @@
-"""One exercise from start to end: find the code, probe for how to call it, and run every case."""
+"""One exercise from start to end: which of the learner's definitions to try, and which result to stand by."""
 
 import contextlib
 import io
@@ -6,38 +6,19 @@ import random
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
 
 from layerlab.harness import adapter as adapters
-from layerlab.harness.calling.faults import fault, is_learners, names_called
-from layerlab.harness.calling.observe import observe
-from layerlab.harness.calling.plan import Plan
-from layerlab.harness.conventions import ACTIVATIONS, LOSSES
+from layerlab.harness.entry import try_entry
 from layerlab.harness.find import Entry, entries, is_named, layers_in
-from layerlab.harness.kinds.activation import Activation
-from layerlab.harness.kinds.kind import Kind
-from layerlab.harness.kinds.linear import Linear
-from layerlab.harness.kinds.loss import Loss
-from layerlab.harness.kinds.network import Network
 from layerlab.harness.live import Live
-from layerlab.harness.probing.bench import Bench, Miss
-from layerlab.harness.probing.forward import Search
-from layerlab.harness.records import MAX_READINGS, UNCALLABLE, UNWRITTEN, Attempt, Case, Observation, Reading
+from layerlab.harness.records import MAX_READINGS, Attempt, Case
 from layerlab.harness.scope import LoadError, Scope
-from layerlab.harness.wording import error, note, say
-from layerlab.v1.check_pb2 import Exercise, Fault
-from layerlab.v1.report_pb2 import SEVERITY_NOTE, Finding
+from layerlab.harness.wording import note
+from layerlab.v1.check_pb2 import Exercise
 
 __all__ = ["attempt", "layers_in"]
-
-_KINDS: dict[str, type[Kind]] = {
-    "linear": Linear,
-    "network": Network,
-    **dict.fromkeys(ACTIVATIONS, Activation),
-    **dict.fromkeys(LOSSES, Loss),
-}
 
 
 def attempt(
@@ -51,9 +32,7 @@ def attempt(
     with _contained(), scope.preserved() if isinstance(scope, Live) else contextlib.nullcontext():
         try:
             if adapter or exercise.adapter:
-                return adapters.attempt(
-                    adapter or adapters.from_source(exercise.adapter), scope, cases, exercise.conventions
-                )
+                return adapters.attempt(adapter or adapters.from_source(exercise.adapter), scope, exercise, cases)
             return _attempt(scope, exercise, cases, searching)
         except LoadError as failure:
             return Attempt(remarks=[failure.finding])
@@ -71,11 +50,10 @@ def _contained() -> Iterator[None]:
     streams, states = (sys.stdin, sys.stdout, sys.stderr), (random.getstate(), np.random.get_state())
     sys.stdin = sys.stdout = sys.stderr = _Silence()
     try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            np.errstate(all="ignore"),
-            torch.random.fork_rng([]) if torch else contextlib.nullcontext(),
-        ):
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"), contextlib.ExitStack() as more:
+            if torch:
+                more.enter_context(torch.random.fork_rng([]))
+                more.enter_context(torch.enable_grad())
             yield
     finally:
         sys.stdin, sys.stdout, sys.stderr = streams
@@ -84,54 +62,51 @@ def _contained() -> Iterator[None]:
 
 
 def _attempt(scope: Scope, exercise: Exercise, cases: Sequence[Case], searching: bool) -> Attempt:
-    found = entries(scope, exercise.layer, exercise.entry)
-    chosen = isinstance(scope, Live) and scope.chosen and not searching
-    if chosen and not found:
-        found = entries(scope, exercise.layer, scope.definitions[0].name)
-    # Code that is not named after the layer is still held to it when it is all that there is.
-    alone = (
-        not searching
-        and not layers_in(scope)
-        and len({e.definition for e in found if e.definition.kind == found[0].definition.kind}) == 1
-    )
-    named = [entry for entry in found if not entry.guessed]
-    broken = [
-        finding
-        for finding, names in scope.problems
-        if any(is_named(name, exercise.layer) or name == exercise.entry for name in names)
-    ]
-    if broken and not named:
-        return Attempt(remarks=broken)
+    layer, unread = exercise.layer, [finding for finding, _ in scope.problems]
+    broken = [f for f, names in scope.problems if any(is_named(n, layer) or n == exercise.entry for n in names)]
+    tried: list[tuple[Entry, Attempt]] = []
+    for entry in _candidates(scope, exercise, searching):
+        named = [result for other, result in tried if not other.guessed]
+        # A function that is named after a network often only trains one.
+        if entry.guessed and (broken or any(map(_has_output if layer == "network" else _has_verdict, named))):
+            break
+        tried.append((entry, try_entry(scope, exercise, cases, entry)))
+        if not entry.guessed and _has_backward(tried[-1][1]):
+            del tried[:-1]
+            break
 
-    attempts: list[Attempt] = []
-    for entry in found:
-        if (
-            entry.guessed
-            and named
-            and any(map(_has_output if exercise.layer == "network" else _has_readings, attempts))
-        ):
-            break
-        trusted = not entry.guessed or ((chosen or alone) and entry is found[0])
-        attempts.append(_try(scope, exercise, cases, entry, trusted))
-        if not entry.guessed and _has_gradients(attempts[-1]):
-            attempts = attempts[-1:]
-            break
-    ran = sorted(filter(_has_readings, attempts), key=lambda result: not _has_output(result))
-    if ran and not ran[0].readings[0].guessed and named:
-        ran = ran[:1]
-    unread = [finding for finding, _ in scope.problems]
+    ran = sorted((result for _, result in tried if result.readings), key=lambda result: not _has_output(result))
+    if broken and not any(map(_has_backward, ran)):
+        return Attempt(remarks=broken)
     if not ran:
         return Attempt(
-            remarks=next((result.remarks for result in attempts if result.remarks), []) or unread * (not searching)
+            remarks=next((result.remarks for _, result in tried if result.remarks), unread * (not searching))
         )
+    if not ran[0].readings[0].guessed:
+        del ran[1:]
     readings = [reading for result in ran for reading in result.readings][:MAX_READINGS]
-    if broken and not any(map(_has_gradients, ran)):
-        return Attempt(remarks=broken)  # the backward function is the unreadable one
-    notes = [Finding(severity=SEVERITY_NOTE, sentences=f.sentences, frames=f.frames) for f in unread]
+    notes = [note(*finding.sentences, frames=finding.frames) for finding in unread]
     return Attempt(readings, ran[0].remarks + notes, sorted({name for result in ran for name in result.libraries}))
 
 
-def _has_readings(result: Attempt) -> bool:
+def _candidates(scope: Scope, exercise: Exercise, searching: bool) -> Iterator[Entry]:
+    """Code that is not named after the layer is still held to it if the user picked it, or it is all that there is."""
+    found = entries(scope, exercise.layer, exercise.entry)
+    first = next(found, None)
+    picked = isinstance(scope, Live) and scope.picked and not searching
+    if first is None and picked and not exercise.entry:
+        first = next(entries(scope, exercise.layer, scope.definitions[0].name))
+    if first is None:
+        return
+    if first.guessed and not searching:
+        others = list(found)
+        alone = not layers_in(scope) and all(other.definition.kind != first.definition.kind for other in others)
+        first, found = first._replace(guessed=not (picked or alone)), iter(others)
+    yield first
+    yield from found
+
+
+def _has_verdict(result: Attempt) -> bool:
     return bool(result.readings)
 
 
@@ -139,80 +114,6 @@ def _has_output(result: Attempt) -> bool:
     return any("output" in seen.results for reading in result.readings for seen in reading.observations.values())
 
 
-def _has_gradients(result: Attempt) -> bool:
-    """Or a backward function that crashes, for which no other entry may stand in."""
-    return any({"gradients", "backward"} & set(reading.conventions) for reading in result.readings)
-
-
-def _try(scope: Scope, exercise: Exercise, cases: Sequence[Case], entry: Entry, trusted: bool) -> Attempt:
-    definition = entry.definition
-    try:
-        result = _call(scope, exercise, cases, entry, trusted)
-    except LoadError as failure:
-        return Attempt(remarks=[failure.finding] * (trusted and definition.kind != "value"))
-    for reading in result.readings:
-        reading.entry, reading.file, reading.guessed = definition.name, definition.file, not trusted
-    others = [d.file for d in scope.definitions if d.name == definition.name and d.file != definition.file]
-    if others and result.readings:
-        choice = say(
-            "{name} is also defined in {others}. The one in {file} was checked.",
-            name=definition.name,
-            others=", ".join(others),
-            file=definition.file,
-        )
-        result.remarks.append(note(choice))
-    return result
-
-
-def _call(scope: Scope, exercise: Exercise, cases: Sequence[Case], entry: Entry, trusted: bool) -> Attempt:
-    kind = _KINDS[exercise.layer](exercise, cases, scope)
-    search = Search(scope, kind, entry)
-    if plans := search.plans():
-        used = {entry.definition.name} | {call.method for plan in plans for call in plan.backward if entry.loose}
-        definitions = [d for d in scope.definitions if d.name in used and d.file == entry.definition.file]
-        libraries = [name for definition in definitions for name in scope.libraries(definition)]
-        return Attempt([_reading(kind, plan, cases) for plan in plans], [], libraries)
-    if not trusted or (entry.definition.kind == "value" and not search.bench.missed("forward")):
-        return Attempt()
-    return _without_output(kind, search.bench, cases, entry.definition.name)
-
-
-def _reading(kind: Kind, plan: Plan, cases: Sequence[Case]) -> Reading:
-    reading = Reading(kind.conventions(plan), {case.name: observe(plan, case) for case in cases})
-    for seen in reading.observations.values() if plan.uncallable else ():
-        seen.faults["backward"] = Fault(kind=UNCALLABLE, message=plan.uncallable)
-    if kind.exercise.layer == "network":
-        reading.uses = names_called(partial(observe, plan, cases[0]))
-    return reading
-
-
-def _without_output(kind: Kind, bench: Bench, cases: Sequence[Case], name: str) -> Attempt:
-    """Forward never gave an output. That is the learner's doing only if we are sure of having called it properly."""
-    called, misses = bench.missed("forward"), bench.missed("forward") + bench.missed("build")
-    if any(miss.blank for miss in misses):
-        blank = Observation(faults={"forward": Fault(kind=UNWRITTEN)})
-        return Attempt([Reading({}, {case.name: blank for case in cases})])
-    misshapen = [miss for miss in called if miss.plan.output and miss.plan.form.data != "lists"]
-    crashed = [miss for miss in called[:1] if miss.failure and is_learners(miss.failure)]
-    crashed += [miss for miss in misses if isinstance(miss.failure, NameError)]
-    if blamed := misshapen or crashed:
-        return Attempt([_reading(kind, blamed[0].plan, cases)])
-    return Attempt(remarks=[_cannot_call(name, misses)])
-
-
-def _cannot_call(name: str, misses: list[Miss]) -> Finding:
-    tried = dict.fromkeys(
-        f"{name}{miss.plan.build or ''}" + f".{miss.plan.forward}" * bool(miss.plan.forward.method) for miss in misses
-    )
-    sentences = [say("We could not work out how to call {name}, so this is no verdict on it.", name=name)]
-    first = next((fault(miss.failure) for miss in misses if miss.failure), None)
-    if tried:
-        sentences.append(say("Tried: {calls}.", calls="; ".join(list(tried)[:4])))
-    if first:
-        sentences.append(say("The first try ended in {kind}: {message}", kind=first.kind, message=first.message))
-    sentences.append(
-        say(
-            'State how it is called, as in build="(inputs, outputs)" and forward="run(x)", or give an adapter function.'
-        )
-    )
-    return error(*sentences, frames=first.frames if first else ())
+def _has_backward(result: Attempt) -> bool:
+    """One that crashes counts too: no other entry may stand in for it."""
+    return any({"gradients", "backward"} & reading.conventions.keys() for reading in result.readings)

@@ -36,6 +36,7 @@ _PHRASES = {
     ("derivative", "input"): say("the derivative takes the input"),
     ("derivative", "output"): say("the derivative takes the output"),
     ("gradients", "update"): say("gradients are read from the update"),
+    ("update", "adds"): say("the update adds, so the error is target minus output"),
     ("gradients", "autograd"): say("gradients come from autograd"),
 }
 

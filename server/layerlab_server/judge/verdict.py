@@ -214,6 +214,10 @@ class _Verdict:
                 self.states[part] = pb.PART_STATE_FAILED
             else:
                 self._add(describe(comparison, problem, part))
+        for role in comparison.roles:  # a part passes only on every one of its cases
+            ran = all(role in comparison.results[name] for name in comparison.ordinary)
+            if not ran and self.states[part_of(role)] == pb.PART_STATE_PASSED:
+                self.states[part_of(role)] = pb.PART_STATE_SKIPPED
 
     def _further(self, part: str, names: list[str], has_output: bool) -> None:
         if not has_output:

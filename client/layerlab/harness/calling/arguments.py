@@ -116,6 +116,8 @@ def _options(
     if parameter.default is not REQUIRED:
         if options or isinstance(parameter.default, bool | str):
             return options or [("", 0, 0)]
+        if isinstance(parameter.default, float):  # a constant such as a step size, or a loss's upstream gradient
+            return [("grad_output" if "grad_output" in firm else "bias" if "bias" in firm else "", 0, 0)]
         if named:
             return [*((role, 0, 0) for role in named), ("", 1, 0)]
         return [("", 0, 0), *((role, 1, 1) for role in roles if isinstance(parameter.default, int | None))]

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -58,10 +58,19 @@ SEPARATE = [Layout(weight, bias) for bias in ("vector", "row", "column") for wei
 JOINED = [Layout(weight, bias) for bias in ("none", "last", "first") for weight in _WEIGHTS]
 
 
+def alike(separate: bool) -> list[list[Layout]]:
+    """The layouts to try, in groups whose shapes are the same."""
+    if separate:
+        return [[layout] for layout in SEPARATE]
+    return [
+        [Layout(weight, bias) for bias in biases] for biases in (["none"], ["last", "first"]) for weight in _WEIGHTS
+    ]
+
+
 def found(roots: dict[str, Any], sizes: Sequence[int], numbers: Sequence[str]) -> list[Homes]:
     """Every layout in which the learner's own arrays have the shapes that the sizes call for."""
     arrays = [(path, array) for path, array in _state(roots) if array is not None]
-    arrays.sort(key=lambda item: _is_bystander(item[0]))
+    arrays.sort(key=lambda item: _unlikeliness(item[0]))
     matches = (_match(arrays, sizes, numbers, layout) for layout in JOINED)
     complete = [homes for homes in matches if homes]
     return [homes for homes in complete if not homes[0].layout.folded] or complete
@@ -72,38 +81,41 @@ def _state(roots: dict[str, Any]) -> Iterator[tuple[Path, Array | None]]:
     yield from walk(roots["given"].get("params"), ("given", "params"))
 
 
-def _is_bystander(path: Path) -> tuple[bool, bool]:
+def _unlikeliness(path: Path) -> tuple[bool, bool, bool]:
+    """How little a place looks like a parameter's: it is a gradient's, an optimiser's, or not named as one."""
     name = label(path)
-    return suggests(name, "gradient") or suggests(name, "optimizer_state"), not (
-        suggests(name, "weight") or suggests(name, "bias")
-    )
+    named = suggests(name, "weight") or suggests(name, "bias")
+    return suggests(name, "gradient"), suggests(name, "optimizer_state"), not named
 
 
 def _match(arrays: list[tuple[Path, Array]], sizes: Sequence[int], numbers: Sequence[str], layout: Layout) -> Homes:
     free, homes = dict(arrays), []
-    for number, (inputs, outputs) in zip(numbers, itertools.pairwise(sizes), strict=True):
-        weight = next((p for p, array in free.items() if array.shape == layout.weight_shape(inputs, outputs)), None)
+    for number, pair in zip(numbers, itertools.pairwise(sizes), strict=True):
+        weight = next((path for path, array in free.items() if array.shape == layout.weight_shape(*pair)), None)
         if weight is None:
             return ()
         del free[weight]
+        homes.append(Home(number, layout, weight, None))
+    for index, outputs in enumerate(sizes[1:]) if not layout.folded else ():
         kinds = {(outputs, 1): "column", (1, outputs): "row", (outputs,): "vector"}
-        named = {p: array for p, array in free.items() if suggests(label(p), "bias") and not _is_bystander(p)[0]}
-        biases = [p for p, array in free.items() if array.shape in kinds and not _is_bystander(p)[0]]
-        biases += [p for p, array in named.items() if array.shape == () and not suggests(label(p), "flag")]
-        if layout.folded or not biases:
-            homes.append(Home(number, layout, weight, None))
-        else:
-            bias = biases[0]
-            homes.append(Home(number, Layout(layout.weight, kinds.get(free.pop(bias).shape, "vector")), weight, bias))
+        fitting = [path for path, array in free.items() if array.shape in kinds]
+        fitting += [path for path, array in free.items() if array.shape == () and _is_named_bias(path)]
+        if bias := next((path for path in fitting if not _unlikeliness(path)[0]), None):
+            separate = Layout(layout.weight, kinds.get(free.pop(bias).shape, "vector"))
+            homes[index] = replace(homes[index], layout=separate, bias=bias)
     return tuple(homes)
 
 
-def assigned(roots: dict[str, Any]) -> list[Homes]:
+def _is_named_bias(path: Path) -> bool:
+    return suggests(label(path), "bias") and not suggests(label(path), "flag")
+
+
+def assigned(roots: dict[str, Any]) -> list[list[Homes]]:
     """For a layer whose arrays are None or of other sizes: replace those that are named as its parameters."""
-    paths = [path for path, _ in _state(roots) if not _is_bystander(path)[0]]
+    paths = [path for path, _ in _state(roots) if not any(_unlikeliness(path))]
     weight = next((path for path in paths if suggests(label(path), "weight")), None)
-    bias = next((p for p in paths if suggests(label(p), "bias") and not suggests(label(p), "flag")), None)
-    return [(Home("", layout, weight, bias),) for layout in (SEPARATE if bias else JOINED)] if weight else []
+    bias = next(filter(_is_named_bias, paths), None)
+    return [[(Home("", one, weight, bias),) for one in group] for group in alike(bool(bias))] if weight else []
 
 
 def in_arguments(layout: Layout, numbers: Sequence[str]) -> Homes:

@@ -62,8 +62,10 @@ class Activation(Kind):
         needs = ["grad_output"] * (
             whole and any(not any(suggests(n, r) for r in ("x", "output", "cache", "context")) for n in data)
         )
-        # One argument to a function that keeps nothing can only be the point to differentiate at.
-        upstream = ["grad_output"] * (len(data) > 1 or whole or bool(plan.build) or plan.copied)
+        # A lone argument is the point to differentiate at, unless the layer could have kept that itself.
+        keeps = bool(plan.build or plan.copied) and "derivative" not in self.stated
+        is_point = stage(method) == "derivative" and any(suggests(name, "x") for name in data)
+        upstream = ["grad_output"] * (len(data) > 1 or whole or (keeps and not is_point))
         if "cache" in trial.given and len(data) > 1:
             yield [*upstream, "cache"], needs
         yield [*upstream, "x", "output", *["cache"] * ("cache" in trial.given)], needs

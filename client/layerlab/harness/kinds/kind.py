@@ -179,6 +179,8 @@ class Kind:
         seen = {**plan.form.conventions, **plan.conventions, "forward": str(plan.forward)}
         if plan.homes:
             seen |= plan.homes[0].layout.conventions
+        if plan.ascends:
+            seen["update"] = "adds"
         if plan.backward:
             seen["backward"] = str(plan.backward[0])
         if plan.sources:

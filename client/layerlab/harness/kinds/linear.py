@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from layerlab.harness.calling import homes
-from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter, bindings
+from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter, bindings, parameters
 from layerlab.harness.calling.gradients import readings
 from layerlab.harness.calling.methods import Methods
 from layerlab.harness.calling.plan import Plan, Source, Trial, sizes_of
@@ -73,19 +73,18 @@ class Linear(Kind):
         yield ("outputs", "sizes"), ()
 
     def _from_arrays(self, owner: Plan, found: list[Parameter]) -> Iterator[Plan]:
-        for call, layout in self._with_arrays(lambda roles, needs: bindings("", found, roles, needs, self.settings)):
-            yield owner.but(build=call, supplies={**owner.supplies, **homes.supplies(layout, self.numbers)})
+        for call, layouts in self._with_arrays(lambda roles, needs: bindings("", found, roles, needs, self.settings)):
+            yield owner.but(build=call, supplies={**owner.supplies, **homes.supplies(layouts[0], self.numbers)})
 
-    def _with_arrays(self, bind: Binder) -> Iterator[tuple[Call, homes.Layout]]:
-        """Each call that is handed the parameters, in each layout."""
+    def _with_arrays(self, bind: Binder) -> Iterator[tuple[Call, list[homes.Layout]]]:
+        """Each call that is handed the parameters, with each group of layouts."""
         weights = [role for role in self.array_roles if role.startswith("weight")]
-        ways = [(self.array_roles, weights), *(([packing], [packing]) for packing in homes.PACKINGS)]
-        ways += [(["weights", "biases"], ["weights", "biases"])] * (len(self.numbers) > 1)
-        for roles, needs in ways:
+        offers = [(self.array_roles, weights), *(([packing], [packing]) for packing in homes.PACKINGS)]
+        offers += [(["weights", "biases"], ["weights", "biases"])] * (len(self.numbers) > 1)
+        for roles, needs in offers:
             for call in bind(roles, needs)[:6]:
-                joined = set(call.roles) & set(weights) and not any(role.startswith("bias") for role in call.roles)
-                for layout in homes.JOINED if joined else homes.SEPARATE:
-                    yield call, layout
+                joined = weights[0] in call.roles and not any(role.startswith("bias") for role in call.roles)
+                yield from ((call, layouts) for layouts in homes.alike(separate=not joined))
 
     def setups(self, plan: Plan, methods: Methods) -> Iterator[Plan]:
         """Some layers make their parameters in a method of their own, or a function makes them for the layer."""
@@ -112,13 +111,10 @@ class Linear(Kind):
             return self.forward_calls(methods, method, ["x", *roles], ["x", *needs])
 
         if not plan.setup:
-            for call, layout in self._with_arrays(bind):
-                supplies = {**plan.supplies, **homes.supplies(layout, self.numbers)}
-                yield [
-                    self.with_forward(plan, methods, call).but(
-                        supplies=supplies, homes=homes.in_arguments(layout, self.numbers)
-                    )
-                ]
+            for call, layouts in self._with_arrays(bind):
+                supplies = {**plan.supplies, **homes.supplies(layouts[0], self.numbers)}
+                handing = self.with_forward(plan, methods, call).but(supplies=supplies)
+                yield [handing.but(homes=homes.in_arguments(layout, self.numbers)) for layout in layouts]
 
     def _with_own_arrays(self, plan: Plan, methods: Methods, build: Builder) -> Iterator[list[Plan]]:
         if (trial := build(plan)) is None:
@@ -138,7 +134,7 @@ class Linear(Kind):
         if found:
             yield [plan.but(homes=one) for one in found]
         elif len(self.numbers) == 1 and (plan.setup or not methods.init):
-            yield from ([plan.but(homes=one)] for one in homes.assigned(trial.roots))
+            yield from ([plan.but(homes=one) for one in group] for group in homes.assigned(trial.roots))
 
     def handed(self, plan: Plan) -> list[str]:
         """The roles by which forward got the parameters."""
@@ -175,7 +171,12 @@ class Linear(Kind):
                     True,
                 )
             ]
-        return [Outcome(plan.but(sources=sources), clean) for sources, clean in readings(trial, new)]
+        outcomes = [Outcome(plan.but(sources=sources), clean) for sources, clean in readings(trial, new)]
+        stepping = [outcome for outcome in outcomes if any(source.stepped for source in outcome.plan.sources.values())]
+        first = plan.backward[0].method
+        if stepping and first and any("err" in p.name for p in parameters(getattr(trial.layer, first))):
+            outcomes += [outcome._replace(plan=outcome.plan.but(ascends=True)) for outcome in stepping]
+        return outcomes
 
     def finish(self, plan: Plan, methods: Methods) -> Plan:
         """Adds what a training loop would call between two passes, and what counts the parameters."""

@@ -26,7 +26,8 @@ class Search:
     def __init__(self, scope: Scope, kind: Kind, entry: Entry) -> None:
         self.kind, self.entry, self.bench = kind, entry, Bench()
         self._owners = _owners(scope, kind, entry)
-        torch = any(name.startswith("torch") for name in scope.libraries(entry.definition))
+        self.libraries = scope.libraries(entry.definition)
+        torch = any(name.startswith("torch") for name in self.libraries)
         self._forms = [form for form in forms(kind.samples, torch) if kind.allows(form)]
 
     def plans(self) -> list[Plan]:
@@ -107,7 +108,7 @@ class Search:
         paths = self.kind.outputs(trial, arrays)
         if not paths and (returned is None or returned is trial.layer):
             kept = arrays_in(trial.layer, ("layer",)) | arrays_in(trial.given.get("context"), ("given", "context"))
-            paths = self.kind.outputs(trial, kept)
+            paths = self.kind.outputs(trial, {p: a for p, a in kept.items() if all(p != h.weight for h in plan.homes)})
         if not paths:
             self.bench.misses.append(Miss(plan.but(output=next(iter(arrays), ())), "forward", blank=blank))
         return [plan.but(output=path) for path in paths]

@@ -93,6 +93,8 @@ class Loss(Kind):
             *["mean_all", *["mean_entries"] * (value != "total")] * (self.layer != "binary_cross_entropy"),
         ]
         if reading.conventions.get("samples") in ("one", "scalar"):
+            if "reduction" in self.stated and "samples" not in self.stated:
+                return []  # with one sample, a mean would pass for a sum
             reductions = [name for name in reductions if name in ("sum", "mean_entries")]
         factors = ["one", "half"] if self.layer == "mse" else ["one"]
         fused = ["input", "logits"] if reading.conventions.get("prediction") == "probabilities" else ["input"]

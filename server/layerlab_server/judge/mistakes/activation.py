@@ -291,7 +291,7 @@ def floor(c: Clue) -> list[Array]:
     "output",
     say("The slope below zero is not the one asked for, which is 0.01 unless another is stated with slope=."),
     "leaky_relu",
-    unknowns=((-1, 1),),
+    unknowns=((1e-4, 1),),
 )
 @mistake(
     "leaky_slope_mismatch",
@@ -299,6 +299,13 @@ def floor(c: Clue) -> list[Array]:
     say("Below zero, backward uses another slope than forward does. Both have to use the same number."),
     "leaky_relu",
     unknowns=((-2, 2),),
+)
+@mistake(
+    "leaky_slope_wrong",
+    "output",
+    say("Negative inputs come out positive. The slope is a small positive number, so they keep their sign."),
+    "leaky_relu",
+    unknowns=((-1, -1e-4),),
 )
 def other_slope(c: Clue) -> Array:
     return np.where(c.x > 0, 1, c.k[0]) * (c.x if c.role == "output" else c.g)

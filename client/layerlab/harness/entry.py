@@ -1,0 +1,97 @@
+"""One candidate for a layer: probe for how to call it, run every case, or say why that cannot be done."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from layerlab.harness.calling.faults import fault, is_learners, names_called
+from layerlab.harness.calling.observe import observe
+from layerlab.harness.calling.plan import Plan
+from layerlab.harness.conventions import ACTIVATIONS, LOSSES
+from layerlab.harness.find import Entry
+from layerlab.harness.kinds.activation import Activation
+from layerlab.harness.kinds.kind import Kind
+from layerlab.harness.kinds.linear import Linear
+from layerlab.harness.kinds.loss import Loss
+from layerlab.harness.kinds.network import Network
+from layerlab.harness.probing.bench import Bench, Miss
+from layerlab.harness.probing.forward import Search
+from layerlab.harness.records import UNCALLABLE, UNWRITTEN, Attempt, Case, Observation, Reading
+from layerlab.harness.scope import LoadError, Scope
+from layerlab.harness.wording import error, note, say
+from layerlab.v1.check_pb2 import Exercise, Fault
+from layerlab.v1.report_pb2 import Finding
+
+_KINDS: dict[str, type[Kind]] = {
+    "linear": Linear,
+    "network": Network,
+    **dict.fromkeys(ACTIVATIONS, Activation),
+    **dict.fromkeys(LOSSES, Loss),
+}
+
+
+def try_entry(scope: Scope, exercise: Exercise, cases: Sequence[Case], entry: Entry) -> Attempt:
+    name, file = entry.definition.name, entry.definition.file
+    try:
+        result = _call(scope, _KINDS[exercise.layer](exercise, cases, scope), cases, entry)
+    except LoadError as failure:
+        return Attempt(remarks=[failure.finding] * (not entry.guessed))
+    for reading in result.readings:
+        reading.entry, reading.file, reading.guessed = name, file, entry.guessed
+    if others := [d.file for d in scope.definitions if d.name == name and d.file != file and result.readings]:
+        values = {"name": name, "others": ", ".join(others), "file": file}
+        result.remarks.append(note(say("{name} is also defined in {others}. The one in {file} was checked.", **values)))
+    return result
+
+
+def _call(scope: Scope, kind: Kind, cases: Sequence[Case], entry: Entry) -> Attempt:
+    search = Search(scope, kind, entry)
+    if plans := search.plans():
+        companions = {call.method for plan in plans for call in plan.backward if entry.loose}
+        libraries = search.libraries.union(*(scope.libraries(d) for d in scope.definitions if d.name in companions))
+        return Attempt([_reading(kind, plan, cases) for plan in plans], [], list(libraries))
+    if entry.guessed or (entry.definition.kind == "value" and not search.bench.missed("forward")):
+        return Attempt()
+    return _without_output(kind, search.bench, cases, entry.definition.name)
+
+
+def _reading(kind: Kind, plan: Plan, cases: Sequence[Case]) -> Reading:
+    reading = Reading(kind.conventions(plan), {case.name: observe(plan, case) for case in cases})
+    for seen in reading.observations.values() if plan.uncallable else ():
+        seen.faults["backward"] = Fault(kind=UNCALLABLE, message=plan.uncallable)
+    if isinstance(kind, Network):
+        reading.uses = names_called(partial(observe, plan, cases[0]))
+    return reading
+
+
+def _without_output(kind: Kind, bench: Bench, cases: Sequence[Case], name: str) -> Attempt:
+    """Forward never gave an output. That is the learner's doing only if we are sure of having called it properly."""
+    called = bench.missed("forward")
+    misses = called + bench.missed("build")
+    if any(miss.blank for miss in misses):
+        blank = Observation(faults={"forward": Fault(kind=UNWRITTEN)})
+        return Attempt([Reading({}, {case.name: blank for case in cases})])
+    misshapen = [miss for miss in called if miss.plan.output and miss.plan.form.data != "lists"]
+    crashed = [miss for miss in called[:1] if miss.failure and is_learners(miss.failure)]
+    crashed += [miss for miss in misses if isinstance(miss.failure, NameError)]
+    if blamed := misshapen or crashed:
+        return Attempt([_reading(kind, blamed[0].plan, cases)])
+    return Attempt(remarks=[_cannot_call(name, misses)])
+
+
+def _cannot_call(name: str, misses: list[Miss]) -> Finding:
+    sentences = [say("We could not work out how to call {name}, so this is no verdict on it.", name=name)]
+    if tried := dict.fromkeys(_spelt_out(name, miss.plan) for miss in misses):
+        sentences.append(say("Tried: {calls}.", calls="; ".join(list(tried)[:4])))
+    if first := next((fault(miss.failure) for miss in misses if miss.failure), None):
+        sentences.append(say("The first try ended in {kind}: {message}", kind=first.kind, message=first.message))
+    advice = say(
+        'State how it is called, as in build="(inputs, outputs)" and forward="run(x)", or give an adapter function.'
+    )
+    return error(*sentences, advice, frames=first.frames if first else ())
+
+
+def _spelt_out(name: str, plan: Plan) -> str:
+    calls = [f"{name}{plan.build}"] * bool(plan.build) + [
+        str(call) for call in (*plan.setup, plan.forward) if call.method
+    ]
+    return ".".join(calls) or name
