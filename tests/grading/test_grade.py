@@ -54,6 +54,7 @@ def test_canvas_from_download_to_upload_with_manual_marks(tmp_path):
     )
     download = {
         "okaformira_48213_9917734_hw1.py": RIGHT,
+        "okaformira_48213_9917001_zeroth.py": RIGHT.replace(b"np.exp(-x)", b"np.exp(x)"),
         "lindqvisttove_LATE_48290_9918001_hw1-1.py": RIGHT,
         "chenbo_48400_9918002_hw1.py": RIGHT,
         "tensorada_48401_9918003_scratch.py": b"import numpy",
@@ -71,6 +72,7 @@ def test_canvas_from_download_to_upload_with_manual_marks(tmp_path):
 
     assert scores(out) == {"48213": "9.5", "48290": "10", "48400": "awaiting marks", "48401": "needs review"}
     assert [rows(out)["48290"][column] for column in ("name", "late", "penalty")] == ["'=Tove", "yes", ""]
+    assert "zeroth.py" in (out / "feedback" / "48213.html").read_text("utf-8")
     assert "rest.rar" in rows(out)["48401"]["notes"]
     upload = list(csv.reader((out / "upload.csv").read_text().splitlines()))
     assert [row[-1] for row in upload[2:]] == ["9.50", "10.00", "", "2"]

@@ -2,6 +2,7 @@ import pytest
 
 import outside
 from grading.running import rows
+from layerlab.errors import Error
 from layerlab.grading.results import Results
 from layerlab.harness.wording import error, say
 from layerlab.v1 import assignment_pb2 as marks
@@ -42,6 +43,12 @@ def test_names_stay_text_and_each_has_a_page_of_its_own(tmp_path):
     assert pages == {f"feedback/{page.name}" for page in (tmp_path / "feedback").iterdir()}
     assert len({page.lower() for page in pages}) == len(names)
     assert "\x1b" not in summary
+
+
+def test_two_runs_do_not_share_a_folder(tmp_path):
+    first, second = Results(tmp_path, ASSIGNMENT), Results(tmp_path, ASSIGNMENT)
+    with first.alone(), pytest.raises(Error, match="Another run"), second.alone():
+        pass
 
 
 def test_a_class_of_none_has_a_report(tmp_path):

@@ -95,7 +95,7 @@ def command(
     for path in (source, *given):
         results.keep_safe(path)
 
-    with _interruptible(), ExitStack() as closing, ThreadPoolExecutor(1) as background:
+    with _interruptible(), results.alone(), ExitStack() as closing, ThreadPoolExecutor(1) as background:
 
         def start() -> layerlab.Lab:
             lab = closing.enter_context(layerlab.connect(address, data_dir=None if address else results.state))
@@ -113,7 +113,7 @@ def command(
 
         course = starting.result().course
         publish(course, assignment)
-        works = (prepared(handin, assignment, zone) for handin in intake.handins)
+        works = (prepared(handin, assignment, zone) for handin in intake.drain())
         grades = graded(course, assignment.id, works, scores)
         reused = 0
         with click.progressbar(grades, len(intake.handins), "Grading", show_pos=True, file=sys.stderr) as bar:

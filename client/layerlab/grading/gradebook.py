@@ -131,8 +131,8 @@ class Gradebook:
                 if not mistake.students or mistake.students[-1] is not standing:
                     mistake.students.append(standing)
                 mistake.tasks[mark.task] += 1
-                # The first sentence gives one student's numbers. `min` keeps the report the same from run to run.
-                explanation = _english(finding.sentences[1:] or finding.sentences)
+                # The lesson comes after one student's numbers. `min` keeps the report the same from run to run.
+                explanation = _english(finding.sentences[-1:])
                 mistake.explanations[mark.task] = min(explanation, mistake.explanations.get(mark.task, explanation))
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -51,6 +51,12 @@ class Handin:
 class Intake:
     handins: list[Handin]
     ignored: list[str]  # files that are no student's
+
+    def drain(self) -> Iterator[Handin]:
+        """Lets go of each in turn, which makes room for its grade."""
+        self.handins.reverse()
+        while self.handins:
+            yield self.handins.pop()
 
     def add_roster(self, roster: Sequence[Person]) -> list[Person]:
         """Gives names to those who handed something in, and a place to those who did not. Returns the strangers."""
@@ -118,7 +124,7 @@ def _entries(path: Path, closing: ExitStack, skip: set[str]) -> list[Entry]:
     else:
         entries = list(archives.in_folder(path, skip, follow_links=True))
     for _ in range(MAX_NESTING):
-        tops = set()
+        tops: set[str] = set()
         for entry in entries:
             if len(tops) < 2 and _may_be_work(entry):
                 tops.add(entry.path.partition("/")[0])

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import filelock
+
 from layerlab import feedback
 from layerlab.errors import Error
 from layerlab.feedback.language import harmless
@@ -42,6 +44,19 @@ class Results:
         with _writing(out):
             self.state.mkdir(0o700, parents=True, exist_ok=True)
             (out / "feedback").mkdir(exist_ok=True)
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Two runs at once would mix their results."""
+        lock = filelock.FileLock(self.state / "lock", timeout=0)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise Error(f"Another run is writing to {self.out}. Let it end first.", reason="OUT_IN_USE") from None
+        try:
+            yield
+        finally:
+            lock.release()
 
     def keep_safe(self, given: Path) -> None:
         """Refuses an input that is one of the files about to be replaced."""
