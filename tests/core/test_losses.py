@@ -132,7 +132,7 @@ def test_a_large_batch_is_the_sum_of_its_parts_in_little_memory(name, logits, dt
             for bad in (2, -1, 0.5, nan)
         ],
         (CE, None, [[1, 2]], [[0, 2]], "BAD_TARGET", "from 0 to 1, but one is 2"),
-        (CE, False, [[-1, 1]], [0], "BAD_PROBABILITY", "holds -1.0; for logits, set logits=True"),
+        (CE, False, [[-1, 1]], [0], "BAD_PROBABILITY", "holds -1.0. For logits, set logits=True"),
         (BCE, None, [1.5], [1], "BAD_PROBABILITY", "holds 1.5"),
         (BCE, True, [1.5], [-1], "BAD_TARGET", "one is -1"),
     ],

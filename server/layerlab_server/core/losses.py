@@ -114,10 +114,12 @@ def loss(
         x = predictions[rows].astype(np.float64, copy=False)
         y = _one_hot(targets[rows], width) if indexed else targets[rows].astype(np.float64, copy=False)
         if kind.takes_probabilities:
-            rule = f"{name} takes probabilities from 0 to 1, but the prediction holds {{}}; for logits, set logits=True"
+            rule = (
+                f"{name} takes probabilities from 0 to 1, but the prediction holds {{}}. For logits, set logits=True."
+            )
             _refuse_any(x, (x < 0) | (x > 1), "BAD_PROBABILITY", rule)
         if kind.takes_labels and not indexed:
-            _refuse_any(y, (y < 0) | (y > 1), "BAD_TARGET", f"{name} takes targets from 0 to 1, but one is {{}}")
+            _refuse_any(y, (y < 0) | (y > 1), "BAD_TARGET", f"{name} takes targets from 0 to 1, but one is {{}}.")
         terms, grad_of_sum = kind.formula(for_row_sums(x), for_row_sums(y))
         value += float((terms / count).sum())
         grad[rows] = grad_of_sum / count
@@ -129,7 +131,7 @@ def _kind(name: str, logits: bool | None) -> _Kind:
     if logits is None:
         return next(iter(forms.values()))
     if logits not in forms:
-        raise _invalid("BAD_LOSS", f"{name} takes the prediction as it is; leave out logits={logits}")
+        raise _invalid("BAD_LOSS", f"{name} takes the prediction as it is; leave out logits={logits}.")
     return forms[logits]
 
 
@@ -139,7 +141,7 @@ def _classes(name: str, prediction: Array) -> int:
     raise _invalid(
         "SHAPE_MISMATCH",
         f"{name} takes a prediction of shape (..., classes), with 1 to {MAX_CLASSES:,} classes, "
-        f"but this one has shape {prediction.shape}",
+        f"but this one has shape {prediction.shape}.",
     )
 
 
@@ -154,13 +156,13 @@ def _check_shapes(name: str, kind: _Kind, prediction: Array, target: Array) -> b
     raise _invalid(
         "SHAPE_MISMATCH",
         f"{name} got a prediction of shape {prediction.shape} and a target of shape {target.shape}; "
-        f"pass a target of shape {prediction.shape}{indices}",
+        f"pass a target of shape {prediction.shape}{indices}.",
     )
 
 
 def _one_hot(indices: Array, classes: int) -> Array:
     """indices: (samples, 1)."""
-    rule = f"with {classes} classes, a class index is a whole number from 0 to {classes - 1}, but the target holds {{}}"
+    rule = f"A class index here is a whole number from 0 to {classes - 1}, but the target holds {{}}."
     _refuse_any(indices, (indices < 0) | (indices >= classes) | (indices != np.floor(indices)), "BAD_TARGET", rule)
     rows = np.zeros((len(indices), classes))
     rows[np.arange(len(indices)), indices[:, 0].astype(np.intp)] = 1
