@@ -1,3 +1,4 @@
+import re
 import sys
 
 import pytest
@@ -31,6 +32,7 @@ def running(request, tmp_path_factory):
     with Campus(folder, _url(request), folder / "作业 #1, 100%25?") as shared:  # a name that a URL would garble
         shared.serve(command=FRAGILE_COMMAND)
         yield shared
+        assert not re.search("Traceback|a batch failed|could not sweep", shared.log())
 
 
 @pytest.fixture(params=DATABASES)

@@ -90,21 +90,8 @@ def test_a_student_lists_only_their_own(teacher, ada):
 
 
 # In the order in which the levels of feedback reveal them. The last two are for staff alone.
-SECRETS = [
-    "score",
-    "subtotal",
-    "marks",
-    "submission_id",
-    "report",
-    "parts",
-    "findings",
-    "read_as",
-    "conventions",
-    "curves",
-    "scores",
-    "seed",
-    "flags",
-]
+SECRETS = ["score", "subtotal", "marks", "submission_id", "report", "parts"]
+SECRETS += ["findings", "read_as", "conventions", "curves", "scores", "seed", "flags"]
 
 
 def all_that_is_shown(student):

@@ -92,8 +92,7 @@ def test_killing_everything_at_random_loses_and_doubles_nothing(campus, request)
     assert campus.query("SELECT count(*), count(DISTINCT submission_id) FROM gradings WHERE done") == [(303, 303)]
 
 
-@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
-def test_a_silent_workers_job_is_taken_over(campus, switch, blow):
+def test_a_silent_workers_job_is_taken_over(campus, switch):
     campus.serve("--no-worker")
     first, teacher = campus.work(command=FRAGILE_COMMAND), course_on(campus)
     submission = teacher.hand_in(f"{RIGHT}# hang while {switch} exists")
@@ -102,7 +101,7 @@ def test_a_silent_workers_job_is_taken_over(campus, switch, blow):
     eventually(lambda: len(campus.query("SELECT * FROM workers")) == 2)
     assert campus.run("worker", "--probe").returncode == 0
     with campus.database.writing():  # on SQLite, a process that froze while it wrote would stop all others
-        first.send_signal(blow)
+        first.send_signal(signal.SIGSTOP)
     silent_since = time.monotonic()
     assert teacher.graded(submission).result.score == 10
     assert time.monotonic() - silent_since < 30

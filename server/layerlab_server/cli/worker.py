@@ -39,5 +39,6 @@ def _work(database: Database, slots: int | None) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     with Grader(slots) as grader, Worker(database, Dispatcher(database), grader).working():
-        stop.wait()
+        while not stop.wait(0.25):  # a signal that lands on another thread does not end an endless wait
+            pass
     log.info("stopped")

@@ -22,7 +22,9 @@ class PracticeServicer(PracticeServiceServicer):
             message = f"Send one attempt for each task: {len(request.attempts)} arrived for {len(tasks)}."
             raise Refusal("INVALID_ARGUMENT", "BAD_ATTEMPT", message)
         pairs = zip(tasks, request.attempts, strict=True)
-        return pb.ScorePracticeResponse(marks=[_mark(task, attempt, request.seed) for task, attempt in pairs])
+        given = [_mark(task, attempt, request.seed) for task, attempt in pairs]
+        judge.relate([mark.report for mark in given if mark.HasField("report")])
+        return pb.ScorePracticeResponse(marks=given)
 
 
 def _mark(task: Task, message: check_pb2.Attempt, seed: int) -> Mark:

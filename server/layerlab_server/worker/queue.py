@@ -71,12 +71,16 @@ class Worker:
     def _launch(self, config: DBOSConfig) -> None:
         DBOS(config=config)
 
-        # One step and no checkpoints: our own tables say what is done, and count the starts.
+        # One step is enough: our own tables say what is done, and count the starts.
+        @DBOS.step()
+        def run_batch(ids: list[int], submitter: int | None) -> None:
+            self._batches.run(ids, submitter)
+
         @DBOS.workflow(name=dispatch.WORKFLOW, max_recovery_attempts=None)
         def grade(ids: list[int], submitter: int | None) -> None:
             self._running.append(DBOS.workflow_id)
             try:
-                self._batches.run(ids, submitter)
+                run_batch(ids, submitter)
                 # DBOS polls slowly, to stay cheap when idle, and frees this seat only after we return.
                 threading.Timer(0.01, self.wake, [BULK if submitter is None else LIVE]).start()
             finally:
@@ -89,6 +93,7 @@ class Worker:
         )
         self._client.register_queue(BULK, worker_concurrency=slots + 2, polling_interval_sec=1)
         DBOS.launch()
+        self.wake(BULK)
 
     def _stop(self) -> None:
         self._batches.stopping.set()
@@ -107,7 +112,7 @@ class Worker:
 
     def _keep_up(self) -> None:
         steady = True
-        while not self._batches.stopping.wait(heartbeats.BEAT_SECONDS):
+        while not self._batches.stopping.is_set():
             try:
                 alive = self._beat()
                 if steady:  # after an outage, the others get a moment to be heard again
@@ -118,6 +123,7 @@ class Worker:
                 steady = False
             except Exception as failure:
                 log.warning("could not sweep the queue: %r", failure)
+            self._batches.stopping.wait(heartbeats.BEAT_SECONDS)
 
     def _sweep(self, alive: set[str]) -> None:
         """Looks after this worker's workflows and, if it is the first by name, those of the dead."""
@@ -138,6 +144,7 @@ class Worker:
         if lost:
             log.warning("taking over %d interrupted batches", len(lost))
             self._client.resume_workflows(lost)
+            self.wake(BULK)
         for workflow in ours:
             if workflow.status == "ERROR":
                 log.error("a batch failed, and is queued again: %r", workflow.error)
