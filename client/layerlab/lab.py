@@ -50,8 +50,9 @@ def connect(
     certificate: a PEM file to trust in place of the public authorities.
     data_dir: asks for a private server that keeps its database there, and not in a temporary folder.
     """
-    if not timeout > 0:
+    if not isinstance(timeout, int | float) or not timeout > 0:
         raise InvalidInput(f"timeout must be a positive number of seconds, not {timeout}.", "BAD_ARGUMENT")
+    timeout = min(timeout, 1e7)  # gRPC takes no infinite deadline
     if address and data_dir:
         raise InvalidInput("data_dir is for a private server. Pass it or an address, not both.", "BAD_ARGUMENT")
     address = None if data_dir else address or os.environ.get("LAYERLAB_ADDRESS")

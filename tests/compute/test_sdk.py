@@ -1,8 +1,10 @@
 import asyncio
 import pickle
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -179,3 +181,9 @@ def test_asyncio(server):
 def test_the_harness_gets_no_grpc_from_the_package():
     script = "import sys, layerlab.tensors, layerlab.harness.records; sys.exit('grpc' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_manual_opens_with_what_really_prints():
+    page = (Path(__file__).parents[2] / "docs/sdk.md").read_text(encoding="utf-8")
+    source, printed = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)[:2]
+    assert subprocess.check_output([sys.executable, "-c", source], text=True) == printed

@@ -136,7 +136,7 @@ print(relu(5))
 
 @posix
 def test_the_private_server_survives_ctrl_c_and_dies_with_a_killed_parent(tmp_path):
-    (tmp_path / "grpc_health.py").write_text("raise SystemExit('the server imported a file of the learner')")
+    (tmp_path / "threadpoolctl.py").write_text("raise SystemExit('the server imported a file of the learner')")
     source = """
 import signal
 lab = layerlab.connect()

@@ -16,6 +16,7 @@ _OPTIONS: list[tuple[str, int | str]] = [
     ("grpc.lb_policy_name", "round_robin"),  # over all the addresses that a name resolves to
     ("grpc.use_local_subchannel_pool", 1),  # so that a new channel does not inherit another's wait to reconnect
     ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.min_reconnect_backoff_ms", 5000),  # despite its name, how long one attempt to connect may take
     ("grpc.max_reconnect_backoff_ms", 1000),
     ("grpc.dns_min_time_between_resolutions_ms", 1000),
     ("grpc.keepalive_time_ms", 10_000),  # notices a server that vanished without a word

@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import grpc
 from google.protobuf.message import Message
@@ -120,17 +120,21 @@ class Connection:
                 pause = 0 if failures <= len(self._openers) else min(0.02 * failures, 0.5) * (1 + _jitter())
                 give_up = min(deadline, lost_at + (_PATIENCE if self._reached else _PATIENCE_AT_FIRST))
                 self._recover(index)
-                error = errors.Unavailable(
-                    f"Cannot reach {self.name}. Check the address, and that the server is running ({error}).",
-                    "UNAVAILABLE",
-                    code="UNAVAILABLE",
-                )
             else:
-                raise error
+                raise self._explained(error)
             if pause and now + pause >= give_up:
-                raise error
+                raise self._explained(error)
             self._current = (index + 1) % len(self._openers)
             time.sleep(pause)
+
+    def _explained(self, error: errors.Error) -> errors.Error:
+        if error.reason == "UNAVAILABLE":
+            message = f"Cannot reach {self.name}. Check the address, and that the server is running ({error})."
+        elif error.reason == "INTERNAL" and self._private:
+            message = f"{error}\n{self._private.last_words()}"
+        else:
+            return error
+        return errors.from_status(error.code or "", error.reason, message)
 
     def _open(self, index: int) -> Streams:
         with self._lock:
@@ -153,7 +157,7 @@ def _translated(failure: Exception) -> errors.Error:
         return failure
     if not isinstance(failure, grpc.RpcError) or failure.code() == grpc.StatusCode.CANCELLED:
         return errors.from_status("UNAVAILABLE", "", "the stream was closed")
-    trailers = {key: str(value) for key, value in failure.trailing_metadata() or ()}  # type: ignore[attr-defined]
+    trailers: dict[str, str] = dict(cast(Metadata, failure.trailing_metadata() or ()))
     retry_after = float(trailers[wire.RETRY_AFTER]) if wire.RETRY_AFTER in trailers else None
     return errors.from_status(failure.code().name, trailers.get(wire.REASON, ""), failure.details() or "", retry_after)
 

@@ -20,12 +20,12 @@ class PrivateServer:
         self._data_dir = data_dir and str(data_dir.resolve())
         self._owner = os.getpid()
         self._lock = threading.Lock()
+        self._folder = tempfile.mkdtemp(prefix="layerlab-")
+        self._log = Path(self._folder, "server.log")
         self._start()
 
     def _start(self) -> None:
-        self._folder = tempfile.mkdtemp(prefix="layerlab-")
-        log = Path(self._folder, "server.log")
-        with log.open("wb") as errors:
+        with self._log.open("wb") as errors:
             self._process = subprocess.Popen(
                 # -P: a learner's own numpy.py or random.py in this folder must not be imported.
                 [sys.executable, "-P", "-m", "layerlab_server.private"],
@@ -44,23 +44,26 @@ class PrivateServer:
             self.target = output.readline().decode().strip()
         if not self.target:
             self._process.wait()
-            last_words = log.read_text(errors="replace")[-2000:]
+            last_words = self.last_words()
             self.stop()
             raise Error(f"The private server did not start:\n{last_words}", "SERVER_DID_NOT_START")
 
+    def last_words(self) -> str:
+        """The end of the server's log, which is deleted with it."""
+        return self._log.read_text(errors="replace")[-2000:]
+
     def revive(self) -> bool:
-        """Starts the server again, at a new target, if it has died."""
+        """Starts the server again, at a new target and with the same data, if it has died."""
         with self._lock:
             dead = os.getpid() == self._owner and self._process.poll() is not None
             if dead:
-                self.stop()
+                self._let_go()
                 self._start()
             return dead
 
     def stop(self) -> None:
         """In a forked child this only lets go of the pipe, which would keep the server alive after its owner."""
-        assert self._process.stdin
-        self._process.stdin.close()
+        self._let_go()
         if os.getpid() == self._owner:
             try:
                 self._process.wait(10)
@@ -68,3 +71,7 @@ class PrivateServer:
                 self._process.kill()
                 self._process.wait()
             shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _let_go(self) -> None:
+        assert self._process.stdin
+        self._process.stdin.close()

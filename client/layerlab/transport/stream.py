@@ -21,7 +21,8 @@ class Stream:
     def __init__(self, channel: grpc.Channel, metadata: Metadata) -> None:
         self._outbox: queue.SimpleQueue[Iterable[bytes] | None] = queue.SimpleQueue()
         requests = itertools.chain.from_iterable(iter(self._outbox.get, None))
-        self._call = channel.stream_stream("/layerlab.v1.ComputeService/Stream")(requests, metadata=metadata)
+        rpc: grpc.StreamStreamMultiCallable[bytes, bytes] = channel.stream_stream("/layerlab.v1.ComputeService/Stream")
+        self._call = rpc(requests, metadata=metadata)
         self.send = self._outbox.put
         self.replies: Iterator[bytes] = self._call
         self.expiry = math.inf
@@ -40,7 +41,7 @@ class Streams:
         self.channel, self._metadata = channel, metadata
         self._idle: list[Stream] = []
         self._open: set[Stream] = set()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # the garbage collector may close a connection from within any thread
         self._watched = False
 
     def take(self, deadline: float) -> Stream:
@@ -77,7 +78,7 @@ class Streams:
     def _close(self, streams: Iterable[Stream]) -> None:
         for stream in list(streams):
             stream.close()
-            self._open.remove(stream)
+            self._open.discard(stream)
         self._idle = [stream for stream in self._idle if stream in self._open]
 
     def _watch(self) -> None:
@@ -85,7 +86,7 @@ class Streams:
             time.sleep(_TICK_SECONDS)
             with self._lock:
                 now = time.monotonic()
-                self._close(stream for stream in self._open if stream.expiry <= now)
+                self._close(stream for stream in list(self._open) if stream.expiry <= now)
                 if not self._open:
                     self._watched = False
                     return

@@ -1,10 +1,8 @@
 """The `layerlab-server` command. Each verb is a module here, imported only when it is run."""
 
-import importlib
-import sys
-
 import click
 
+from layerlab.cli.verbs import Verbs
 from layerlab.errors import Error
 from layerlab_server.errors import Refusal
 
@@ -19,26 +17,7 @@ VERBS = {
 }
 
 
-class _Verbs(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(VERBS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return importlib.import_module(f"{__name__}.{cmd_name}").command if cmd_name in VERBS else None
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(VERBS.items()))
-
-    def invoke(self, ctx: click.Context) -> object:
-        try:
-            return super().invoke(ctx)
-        except (Error, Refusal, PermissionError) as failure:
-            click.echo(f"Error: {failure}", err=True)
-            sys.exit(2)
-
-
-@click.group(cls=_Verbs)
+@click.group(cls=Verbs, package=__name__, verbs=VERBS, expected=(Error, Refusal, PermissionError))
 @click.version_option(package_name="layerlab")
 def main() -> None:
     """Run and manage a layerlab server."""

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import grpc
 from google.protobuf import message_factory
@@ -17,6 +17,7 @@ from layerlab_server.rpc.budget import Budget
 
 log = logging.getLogger(__name__)
 
+M = TypeVar("M", bound=Message)
 Observer = Callable[[str, str, float], None]  # method, status code, seconds
 
 _SMALL_REQUEST = wire.MIB // 4
@@ -103,7 +104,7 @@ class Gate:
             self._observer(method, code, time.perf_counter() - started)
 
 
-def parse(kind: type[Any], payload: bytes) -> Any:
+def parse(kind: type[M], payload: bytes) -> M:
     try:
         return kind.FromString(payload)
     except DecodeError:

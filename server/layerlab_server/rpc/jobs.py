@@ -33,11 +33,9 @@ class Jobs:
 
     def forward(self, request: pb.ForwardRequest, read: Read) -> Job:
         network, x, _ = self._start(request, read)
-        compute = rows.forward
-        if request.separate:
-            if x.ndim < 2:
-                raise invalid("SHAPE_MISMATCH", f"Separate inputs need shape (inputs, ..., features), not {x.shape}.")
-            compute = rows.forward_separately
+        if request.separate and x.ndim < 2:
+            raise invalid("SHAPE_MISMATCH", f"Separate inputs need shape (inputs, ..., features), not {x.shape}.")
+        compute = rows.forward_separately if request.separate else rows.forward
 
         def run(reply: pb.ForwardResponse) -> Outgoing:
             self._keep(request, network)

@@ -48,8 +48,10 @@ def forward(network: Network, x: Array) -> Array:
     return y
 
 
-@np.errstate(all="ignore")
-def _sum_of_blocks(network: Network, x: Array, grad_output: Array, size: int) -> stack.Gradients:
+def backward(network: Network, x: Array, grad_output: Array) -> stack.Gradients:
+    size = block_size(network, x)
+    if x.size <= size:
+        return stack.backward(network.layers, x, grad_output)
     grad_input = np.empty(x.shape, np.result_type(x, grad_output, f"f{network.itemsize}"))
     x_rows, grad_rows, grad_input_rows = (_matrix(network, each) for each in (x, grad_output, grad_input))
 
@@ -59,17 +61,11 @@ def _sum_of_blocks(network: Network, x: Array, grad_output: Array, size: int) ->
 
     parts = _in_lanes(block, x_rows, size)
     totals = next(parts)
-    for params in parts:
-        for total, grad in zip(totals, params, strict=True):
-            total += grad
+    with np.errstate(all="ignore"):
+        for params in parts:
+            for total, grad in zip(totals, params, strict=True):
+                total += grad
     return stack.Gradients(grad_input, totals)
-
-
-def backward(network: Network, x: Array, grad_output: Array) -> stack.Gradients:
-    size = block_size(network, x)
-    if x.size <= size:
-        return stack.backward(network.layers, x, grad_output)
-    return _sum_of_blocks(network, x, grad_output, size)
 
 
 @np.errstate(all="ignore")

@@ -32,7 +32,7 @@ class Streams:
         self._idle_since: dict[grpc.ServicerContext, list[float]] = {}
         self._lock = threading.Lock()
         self._draining = False
-        self.handler = grpc.stream_stream_rpc_method_handler(self._serve)
+        self.handler: grpc.RpcMethodHandler[bytes, bytes] = grpc.stream_stream_rpc_method_handler(self._serve)
 
     def drain(self) -> None:
         """Ends idle streams now, and the others after their replies."""
@@ -53,6 +53,7 @@ class Streams:
                     self._gate.authenticate(context)
                     checked = time.monotonic()
                 yield from self._answer(payload, messages, context)
+                del payload  # an idle stream holds nothing
                 idle_since[0] = time.monotonic()
         except grpc.RpcError:  # the caller has gone
             return

@@ -1,0 +1,35 @@
+"""A command whose verbs are modules of one package, each imported only when it is run."""
+
+import importlib
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+
+class Verbs(click.Group):
+    """`verbs` maps each to its line of help. `expected` errors are printed without a traceback, and exit with 2."""
+
+    def __init__(
+        self, package: str, verbs: Mapping[str, str], expected: tuple[type[Exception], ...], **details: Any
+    ) -> None:
+        super().__init__(**details)
+        self._package, self._verbs, self._expected = package, verbs, expected
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self._verbs)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return importlib.import_module(f"{self._package}.{cmd_name}").command if cmd_name in self._verbs else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(self._verbs.items()))
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except self._expected as failure:
+            click.echo(f"Error: {failure}", err=True)
+            sys.exit(2)
