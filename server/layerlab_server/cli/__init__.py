@@ -2,8 +2,8 @@
 
 import click
 
-from layerlab.cli.verbs import Verbs
 from layerlab.errors import Error
+from layerlab.verbs import Verbs
 from layerlab_server.errors import Refusal
 
 VERBS = {
@@ -17,7 +17,7 @@ VERBS = {
 }
 
 
-@click.group(cls=Verbs, package=__name__, verbs=VERBS, expected=(Error, Refusal, PermissionError))
+@click.group(cls=Verbs, package=__name__, verbs=VERBS, errors=(Error, Refusal, PermissionError))
 @click.version_option(package_name="layerlab")
 def main() -> None:
     """Run and manage a layerlab server."""

@@ -101,7 +101,7 @@ class Streams:
             except grpc.RpcError:
                 raise
             except Exception as failure:
-                refusal = self._gate.refused(_METHODS.get(name, "Stream"), failure, started)
+                refusal = self._gate.refused(_METHODS.get(name or "", "Stream"), failure, started)
                 error = result.error
                 error.code, error.reason, error.message = refusal.code, refusal.reason, refusal.message
                 if refusal.retry_after is not None:
