@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-slow lint serve notebooks bench load proto messages
+.PHONY: demo test test-slow lint serve notebooks bench load proto proto-baseline messages
 
 demo: .venv/.product
 	$(BIN)/python examples/demo.py
@@ -36,6 +36,13 @@ proto: .venv-proto/.ready
 		--plugin=protoc-gen-mypy=.venv-proto/bin/protoc-gen-mypy --mypy_out=quiet:client \
 		--plugin=protoc-gen-mypy_grpc=.venv-proto/bin/protoc-gen-mypy_grpc --mypy_grpc_out=quiet:client \
 		--grpc_python_out=client proto/layerlab/v1/*.proto
+
+proto-baseline:
+	buf breaking --against proto/baseline.binpb
+	buf build --exclude-source-info --output proto/baseline.binpb
+
+messages: .venv/.dev
+	$(BIN)/python scripts/messages.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

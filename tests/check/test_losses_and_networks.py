@@ -1,11 +1,11 @@
 import pytest
-from verdicts import conventions, errors, notes
 
 from layerlab.feedback import Report
 from layerlab.harness.run import attempt
 from layerlab.harness.source import Files
 from layerlab.v1.check_pb2 import Exercise
 from layerlab_server import judge
+from verdicts import conventions, errors, notes
 
 LOSS = """
 from scipy.special import expit, log_softmax, softmax
@@ -110,12 +110,11 @@ def test_a_loss_takes_its_arguments_in_either_order_and_is_held_to_what_is_state
     assert not check(source, "cross_entropy", prediction="probabilities").passed
 
 
-def test_an_infinite_loss_for_a_sure_miss_is_only_noted(check):
-    value, gradient = (
-        "-np.log(softmax(pred, 1)[range(n), target]).mean()",
-        "(softmax(pred, 1) - np.eye(pred.shape[1])[target]) / n",
-    )
-    report = check(LOSS.format(value=value, gradient=gradient), "cross_entropy")
+def test_an_infinite_loss_for_a_sure_miss_is_wrong_only_where_the_true_loss_is_finite(check):
+    value, gradient = "-np.log(P[range(n), target]).mean()", "(P - np.eye(pred.shape[1])[target]) / n"
+    source = LOSS.format(value=value, gradient=gradient)
+    assert errors(check(source.replace("P", "softmax(pred, 1)"), "cross_entropy")) == ["log_of_zero"]
+    report = check(source.replace("P", "pred"), "cross_entropy")
     assert report.passed
     assert notes(report) == ["log_of_zero"]
 

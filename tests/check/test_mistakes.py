@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 import pytest
-from verdicts import errors, notes, parts
 
-from layerlab_server.judge.mistakes import activation, linear, loss, network, softmax
+from layerlab_server.judge.mistakes import activation, gated, linear, loss, network, softmax
+from verdicts import errors, notes, parts
 
 LINEAR = """
 class Linear:
@@ -178,5 +178,5 @@ def test_with_no_mistake_that_fits_the_difference_is_described(check, source, la
 
 def test_every_mistake_is_documented():
     page = (Path(__file__).parents[2] / "docs/mistakes.md").read_text(encoding="utf-8")
-    catalogues = (linear, activation, softmax, loss, network)
+    catalogues = (linear, activation, gated, softmax, loss, network)
     assert {m.id for c in catalogues for m in c.mistake} <= set(re.findall(r"`(\w+)`", page))

@@ -4,19 +4,19 @@ import random
 import types
 
 import numpy as np
-import outside
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-from verdicts import errors, parts
 
 import layerlab
+import outside
 from layerlab.harness.conventions import CONVENTIONS, LAYERS
 from layerlab.harness.records import Attempt, Observation, Reading
 from layerlab.v1 import report_pb2 as pb
 from layerlab.v1.check_pb2 import Exercise, Fault
 from layerlab_server import judge
+from verdicts import errors, parts
 
 RNG = np.random.default_rng(1)
 

@@ -1,15 +1,15 @@
 import json
 from pathlib import Path
 
-import outside
 import pytest
-from verdicts import errors, notes
 
+import outside
 from layerlab.feedback import Report
 from layerlab.harness.run import attempt
 from layerlab.harness.source import Files
 from layerlab.v1.check_pb2 import Exercise
 from layerlab_server import judge
+from verdicts import errors, notes
 
 FOLDER = Path(__file__).parent / "specimens"
 

@@ -1,6 +1,7 @@
 """Right layers in styles that the specimens do not have, and stated conventions."""
 
 import pytest
+
 from verdicts import conventions, errors, notes, parts
 
 LINEARS = {

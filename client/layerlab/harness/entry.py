@@ -46,9 +46,7 @@ def try_entry(scope: Scope, exercise: Exercise, cases: Sequence[Case], entry: En
 def _call(scope: Scope, kind: Kind, cases: Sequence[Case], entry: Entry) -> Attempt:
     search = Search(scope, kind, entry)
     if plans := search.plans():
-        companions = {call.method for plan in plans for call in plan.backward if entry.loose}
-        libraries = search.libraries.union(*(scope.libraries(d) for d in scope.definitions if d.name in companions))
-        return Attempt([_reading(kind, plan, cases) for plan in plans], [], list(libraries))
+        return Attempt([_reading(kind, plan, cases) for plan in plans], [], list(search.libraries))
     if entry.guessed or (entry.definition.kind == "value" and not search.bench.missed("forward")):
         return Attempt()
     return _without_output(kind, search.bench, cases, entry.definition.name)
@@ -65,8 +63,8 @@ def _reading(kind: Kind, plan: Plan, cases: Sequence[Case]) -> Reading:
 
 def _without_output(kind: Kind, bench: Bench, cases: Sequence[Case], name: str) -> Attempt:
     """Forward never gave an output. That is the learner's doing only if we are sure of having called it properly."""
-    called = bench.missed("forward")
-    misses = called + bench.missed("build")
+    called = [miss for miss in bench.missed("forward") if miss.plan.homes or not kind.has_parameters]
+    misses = bench.missed("forward") + bench.missed("build")
     if any(miss.blank for miss in misses):
         blank = Observation(faults={"forward": Fault(kind=UNWRITTEN)})
         return Attempt([Reading({}, {case.name: blank for case in cases})])

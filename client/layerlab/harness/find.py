@@ -62,7 +62,7 @@ def entries(scope: Scope, layer: str, wanted: str = "") -> Iterator[Entry]:
     for entry in _named(definitions, layer):
         seen.add(entry.definition)
         yield entry
-    guesses = [entry for other in _ALSO_CALLED.get(layer, ()) for entry in _named(definitions, other) if not seen]
+    guesses = [entry for other in _ALSO_CALLED.get(layer, ()) for entry in _named(definitions, other)]
     guesses += _unnamed(definitions)[:_MAX_GUESSES]
     if layer == "network":  # a fused layer may be named after either of its halves
         guesses += [

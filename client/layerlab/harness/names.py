@@ -14,14 +14,16 @@ def _patterns(**patterns: str) -> dict[str, re.Pattern[str]]:
 
 # In order: each match is cut out of the name, so that "leaky_relu" does not also say "relu".
 _LAYERS = _patterns(
-    binary_cross_entropy=r"(sigmoid )?(<d?bce|binary (cross entropy|ce>|xent|log|loss))|log loss|logistic (loss|cost)"
+    binary_cross_entropy=r"(sigmoid )?(<d?bce|binary (cross entropy|ce>|xent|log|loss))|log loss"
+    r"|logistic (loss|cost)"
     r"|sigmoid (with )?(cross entropy|loss|ce>)",
     cross_entropy=r"(soft max )?(with |and )?(loss )?(categorical )?(cross entrop\w|<d?xent|<d?c?ce(>|loss)|<nll|交叉熵)"
     r"|soft max (with |and )?loss|log likelihood",
     mse=r"<d?mse|squared? (error|loss)|mean square|<l 2 loss|quadratic|<sse>|euclidean loss|均方",
     loss=r"loss|<cost|criterion|objective|损失",
     other=r"log soft max|hard (sigmoid|tanh|swish)|soft (plus|sign)|<[sc]?elu>|<conv|<drop|norm>|pool|flatten|embed"
-    r"|attention|identity|activation linear|linear activation$|regress|optimi[sz]er|<sgd$|<adam|(train\w*|time) step",
+    r"|attention|identity$|activation linear|linear activation$|regress|optimi[sz]er|<sgd$|<adam"
+    r"|(train\w*|time) step",
     leaky_relu=r"leak\w*? (re lu|rectif\w*? linear|rectif)|leak|<d?[lp] re lu",
     gelu_tanh=r"ge lu \w*?(tanh|approx|fast|new)|(tanh|approx\w*?|fast|new) ge lu",
     gelu=r"ge lu|gaussian error( linear)?",
@@ -32,21 +34,27 @@ _LAYERS = _patterns(
     relu=r"re lu|rectif\w*? linear|rectif",
     step=r"<step>|heaviside|threshold|阶跃",
     linear=r"linear|dense|affine|full?y? conn|<fc(>|layer)|inner product|线性|全连接",
-    network=r"network|<mlp|net>|<nn>|sequential|<model|perceptron|<chain>|<stack>|<ffn|feed forward$|two layer|multi layer|网络",
+    network=r"network|<mlp|net>|<nn>|sequential|<model|perceptron|<chain>|<stack>|<ffn|feed forward$"
+    r"|two layer|multi layer|网络",
 )
 
 _STAGES = _patterns(
-    ignored=r"test|check|plot|<draw|<show|visual|print|<demo|<main>|numeric|finite|<save|<load|download|<write|submit"
+    ignored=r"test|check|plot|<draw|<show|visual|print|<demo|<main>|numeric|finite|<save|<load|download"
+    r"|<write|submit"
     r"|<fit>|<train$|accuracy|^get (params|parameters|weights)$|^(param(eter)?s|grads|named_\w+|eval|summary)$",
     clear=r"(zero|clear|reset|clean|flush)\w*grad|grad\w*(zero|clear|reset)|^(zero|clear|reset)$",
     add=r"^(add|append|push)(_layer|_module)?$",
     count=r"(count|num|<n>|total)\w*param|param\w*(count|num)",
     init=r"<init|<build|<set up|<create|<make>|<new>|reset param|set input|<compile|<connect>|allocate|初始",
-    update=r"<update(?!_(grad_input|output)$)|^(sgd_|gradient_)?step$|apply grad|<sgd|optimi[sz]e|<learn>|descen|adjust|更新",
-    backward=r"<back|<b(w|wd|p|prop)>|reverse|<vjp|^chain$|pullback|update grad input|r(ue|ü|u)ck|fan xiang|atras|retro|反向",
-    derivative=r"grad|deriv|prim[ae]|<diff|jacob|slope|<delta|<der>|<d>|^d(f|fn|x|w|b|act\w*)$|_(p|dx|dz)$|ableit|导|梯度",
+    update=r"<update(?!_(grad_input|output)$)|^(sgd_|gradient_)?step$|apply grad|<sgd|optimi[sz]e"
+    r"|<learn>|descen|adjust|更新",
+    backward=r"<back|<b(w|wd|p|prop)>|reverse|<vjp|^chain$|pullback|update grad input|r(ue|ü|u)ck"
+    r"|fan xiang|atras|retro|反向",
+    derivative=r"grad|deriv|prim[ae]|<diff|jacob|slope|<delta|<der>|<d>|^d(f|fn|x|w|b|act\w*)$"
+    r"|_(p|dx|dz)$|ableit|导|梯度",
     forward=r"forward|<f(w|wd|p|prop)>|<feed|^call$|update output|前向|正向",
-    compute=r"activat|predict|comput|calc|<eval|<apply|^(f|fn|func|function|value|out|output|run)$|transform|propag|loss",
+    compute=r"activat|predict|comput|calc|<eval|<apply|^(f|fn|func|function|value|out|output|run)$"
+    r"|transform|propag|loss",
 )
 
 # What an argument or an attribute holds.

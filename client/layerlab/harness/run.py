@@ -67,26 +67,27 @@ def _attempt(scope: Scope, exercise: Exercise, cases: Sequence[Case], searching:
     tried: list[tuple[Entry, Attempt]] = []
     for entry in _candidates(scope, exercise, searching):
         named = [result for other, result in tried if not other.guessed]
-        # A function that is named after a network often only trains one.
-        if entry.guessed and (broken or any(map(_has_output if layer == "network" else _has_verdict, named))):
+        # What is named after a network often only trains one.
+        settled = any(_has_backward(result) or (layer != "network" and _has_no_output(result)) for result in named)
+        if entry.guessed and (broken or settled):
             break
         tried.append((entry, try_entry(scope, exercise, cases, entry)))
         if not entry.guessed and _has_backward(tried[-1][1]):
             del tried[:-1]
             break
 
-    ran = sorted((result for _, result in tried if result.readings), key=lambda result: not _has_output(result))
+    ran = [result for _, result in tried if result.readings]
+    ran.sort(key=lambda result: (result.readings[0].guessed, _has_no_output(result)))
+    del ran[1 : sum(not result.readings[0].guessed for result in ran)]  # of those that are named, the likeliest stands
     if broken and not any(map(_has_backward, ran)):
         return Attempt(remarks=broken)
     if not ran:
         return Attempt(
             remarks=next((result.remarks for _, result in tried if result.remarks), unread * (not searching))
         )
-    if not ran[0].readings[0].guessed:
-        del ran[1:]
     readings = [reading for result in ran for reading in result.readings][:MAX_READINGS]
     notes = [note(*finding.sentences, frames=finding.frames) for finding in unread]
-    return Attempt(readings, ran[0].remarks + notes, sorted({name for result in ran for name in result.libraries}))
+    return Attempt(readings, ran[0].remarks + notes, sorted(ran[0].libraries))
 
 
 def _candidates(scope: Scope, exercise: Exercise, searching: bool) -> Iterator[Entry]:
@@ -106,12 +107,10 @@ def _candidates(scope: Scope, exercise: Exercise, searching: bool) -> Iterator[E
     yield from found
 
 
-def _has_verdict(result: Attempt) -> bool:
-    return bool(result.readings)
-
-
-def _has_output(result: Attempt) -> bool:
-    return any("output" in seen.results for reading in result.readings for seen in reading.observations.values())
+def _has_no_output(result: Attempt) -> bool:
+    """Whether it was called, and is unwritten or crashes."""
+    observations = [seen for reading in result.readings for seen in reading.observations.values()]
+    return bool(observations) and not any("output" in seen.results for seen in observations)
 
 
 def _has_backward(result: Attempt) -> bool:

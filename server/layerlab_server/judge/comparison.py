@@ -178,7 +178,9 @@ class Comparison:
 
         def at(x: Array, clue: Clue) -> Array:
             moved = replace(clue.but(x=x), role=role, k=problem.constants)
-            return _predictions(mistake.implementation, replace(moved, right=moved.right_for()))[problem.way]
+            return np.asarray(
+                _predictions(mistake.implementation, replace(moved, right=moved.right_for()))[problem.way]
+            )
 
         return at
 

@@ -66,7 +66,8 @@ def _best(kind: Kind, cases: Sequence[Case], attempt: Attempt) -> Comparison | N
         comparisons = [c for c in comparisons if not _is_single(c)]
     for comparison in comparisons:
         comparison.explain()
-    return min((c for c in comparisons if not c.reading.guessed or _resembles(c)), key=_rank, default=None)
+    strict = any(not c.reading.guessed and "output" in c.results["batch"] for c in comparisons)
+    return min((c for c in comparisons if not c.reading.guessed or _resembles(c, strict)), key=_rank, default=None)
 
 
 def _is_single(comparison: Comparison) -> bool:
@@ -80,9 +81,10 @@ def _is_whole(comparison: Comparison) -> bool:
     return fit and "output" not in comparison.problems
 
 
-def _resembles(comparison: Comparison) -> bool:
+def _resembles(comparison: Comparison, strict: bool) -> bool:
+    """To stand in for code that has the layer's name, a guess needs the right output."""
     problem = comparison.problems.get("output")
-    return "output" not in comparison.absent and (problem is None or problem.explained)
+    return "output" not in comparison.absent and (problem is None or (problem.explained and not strict))
 
 
 def _rank(comparison: Comparison) -> tuple[int, ...]:
@@ -113,6 +115,8 @@ class _Verdict:
         self.states = {part: pb.PART_STATE_PASSED for part in comparison.kind.parts() if part not in waived}
         self.findings: list[pb.Finding] = []
         self.uncallable = False
+        self.side_effects = list(conduct.side_effects(comparison))
+        self.overwrites = any(finding.mistake == "mutates_input" for finding in self.side_effects)
 
     def report(self) -> pb.Report:
         comparison = self.comparison
@@ -126,9 +130,9 @@ class _Verdict:
         )
         for part in comparison.kind.exercise.also:
             self._further(part, [part], has_output) if part == "vector" else self._fresh(part)
-        for finding in (*conduct.side_effects(comparison), *(conduct.rulings(comparison) if has_output else ())):
+        for finding in (*self.side_effects, *(conduct.rulings(comparison) if has_output else ())):
             self._add(finding)
-        conventions = comparison.conventions
+        conventions = comparison.reading.conventions if "output" in comparison.absent else comparison.conventions
         if "grad_weight" in self.states and conventions.get("reduction") == "sum" and "loss" not in conventions:
             conventions = {
                 key: value for key, value in conventions.items() if key != "reduction"
@@ -202,14 +206,13 @@ class _Verdict:
 
     def _problems(self) -> None:
         comparison = self.comparison
-        overwrites = any(finding.mistake == "mutates_input" for finding in conduct.side_effects(comparison))
         for problem in comparison.problems.values():
             part = part_of(problem.role)
             if problem.consequence and problem.crashed:
                 if self.states[part] == pb.PART_STATE_PASSED:
                     self.states[part] = pb.PART_STATE_SKIPPED
             elif problem.consequence or (
-                overwrites and not problem.mistake and not problem.crashed and part != "output"
+                self.overwrites and not problem.mistake and not problem.crashed and part != "output"
             ):
                 self.states[part] = pb.PART_STATE_FAILED
             else:
@@ -223,7 +226,8 @@ class _Verdict:
         if not has_output:
             self.states[part] = pb.PART_STATE_SKIPPED
             return
-        told = set()  # the sorts of case, such as `large`, that have had their error
+        # The sorts of case, such as `large`, that have had their error. Writing into integers is part of overwriting.
+        told = {"integers"} if self.overwrites else set()
         for problem in self.comparison.under_stress(names):
             sort = problem.cases[0].partition("_")[0]
             if sort not in told and (problem.mistake or not told):

@@ -97,7 +97,7 @@ def bindings(
     for choice in itertools.islice(itertools.product(*[_options(p, roles, settings) for p in found]), _MAX_BINDINGS):
         taken = [role for role, _, _ in choice if role in roles]
         if len(set(taken)) == len(taken) and all(role in taken for role in needs):
-            clashes, surprises = (sum(option[index] for option in choice) for index in (1, 2))
+            clashes, surprises = sum(option[1] for option in choice), sum(option[2] for option in choice)
             ranked.append(((clashes, surprises, [roles.index(role) for role in taken]), [c[0] for c in choice]))
     ranked.sort(key=lambda item: item[0])
     return [_call(method, found, chosen) for rank, chosen in ranked if rank[0] == ranked[0][0][0]]

@@ -53,7 +53,7 @@ def watching(listener: Callable[[FrameType, str], object]) -> Iterator[None]:
 
 def names_called(action: Callable[[], object]) -> list[str]:
     """The learner's classes and functions that run during the action, any of which may be to blame for its result."""
-    names = set()
+    names: set[str] = set()
 
     def record(frame: FrameType, event: str) -> None:
         if event == "call":

@@ -54,7 +54,7 @@ def _is_like_x(trial: Trial, array: Array) -> bool:
 def _fits(trial: Trial, wanted: _Wanted, array: Array) -> bool:
     outputs, inputs = trial.inputs["weight" + wanted.home.number].shape
     if wanted.name == "bias":
-        return array.size == outputs == max(array.shape, default=1)
+        return bool(array.size == outputs == max(array.shape, default=1))
     shape = wanted.home.layout.weight_shape(inputs, outputs)
     return array.shape in (shape, shape[::-1])
 

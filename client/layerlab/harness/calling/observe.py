@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from layerlab.harness.calling.faults import FAILURES, fault
+from layerlab.harness.calling.homes import Home
 from layerlab.harness.calling.plan import Plan, Trial
 from layerlab.harness.calling.state import as_array, fetch, walk
 from layerlab.harness.calling.supplies import RATE
@@ -63,7 +64,7 @@ def _run(plan: Plan, inputs: Arrays, traced: bool) -> Observation:
             Trial(plan, inputs, "other_").place().forward("other_")
         trial.backward()
         watched["grad_output"] = trial.given["grad_output"], inputs.get("grad_output")
-        results |= gradients(trial)
+        results |= _gradients(trial)
         faults = {}
     except FAILURES as failure:
         faults = {stage: fault(failure)}
@@ -104,7 +105,7 @@ def _earlier_pass(trial: Trial) -> tuple[Any, Array | None]:
     return output, trial.plan.form.take(output)
 
 
-def gradients(trial: Trial) -> Arrays:
+def _gradients(trial: Trial) -> Arrays:
     plan, results = trial.plan, {}
     for role, source in plan.sources.items():
         if (
@@ -117,25 +118,31 @@ def gradients(trial: Trial) -> Arrays:
         fits = jacobian.shape == (*upstream.shape, upstream.shape[-1])
         results["grad_input"] = np.einsum("...i,...ij->...j", upstream, jacobian) if fits else jacobian
     for home in plan.homes:
-        before = home.layout.arrange(trial.inputs["weight" + home.number], trial.inputs["bias" + home.number])
-        for name, old in zip(("weight", "bias"), before, strict=True):
-            source = plan.sources.get(f"grad_{name}{home.number}")
-            array = as_array(fetch(trial.roots, source.path)) if source else None
-            if source is None or array is None:
-                continue
-            kind = "step_" if source.stepped else "grad_"
-            if source.stepped:
-                array = _step(old, array) * (-1 if plan.ascends else 1)
-                if plan.settings or plan.roles & {"rate", "optimizer"}:
-                    results["rate"] = np.array(RATE)
-            weight, bias = home.layout.split(array) if name == "weight" else (None, array)
-            if weight is not None:
-                results[f"{kind}weight{home.number}"] = weight
-            if bias is not None:
-                is_vector = bias.size == max(bias.shape, default=0)
-                results[f"{kind}bias{home.number}"] = (
-                    bias.ravel() if is_vector else bias.T if plan.form.samples == "columns" else bias
-                )
+        results |= _of_parameters(trial, home)
+    if any(source.stepped for source in plan.sources.values()) and (
+        plan.settings or plan.roles & {"rate", "optimizer"}
+    ):
+        results["rate"] = np.array(RATE)
+    return results
+
+
+def _of_parameters(trial: Trial, home: Home) -> Arrays:
+    """One Linear's gradients, or the steps of its update, with the weight's as (out, in)."""
+    plan, number, results = trial.plan, home.number, {}
+    for index, name in enumerate(("weight", "bias")):
+        source = plan.sources.get(f"grad_{name}{number}")
+        if source is None or (array := as_array(fetch(trial.roots, source.path))) is None:
+            continue
+        if source.stepped:
+            old = home.layout.arrange(trial.inputs["weight" + number], trial.inputs["bias" + number])[index]
+            array = _step(old, array) * (-1 if plan.ascends else 1)
+        prefix = "step_" if source.stepped else "grad_"
+        weight, bias = home.layout.split(array) if name == "weight" else (None, array)
+        if weight is not None:
+            results[f"{prefix}weight{number}"] = weight
+        if bias is not None:
+            in_rows = bias.T if plan.form.samples == "columns" else bias
+            results[f"{prefix}bias{number}"] = bias.ravel() if bias.size == max(bias.shape, default=0) else in_rows
     return results
 
 

@@ -29,6 +29,7 @@ class Outcome(NamedTuple):
 
 class Kind:
     samples: tuple[str, ...] = ("rows", "columns", "vector", "row", "column")
+    has_parameters = False
     shapes_hide_form = False  # several forms may fit, and only the judge can tell which is meant
 
     def __init__(self, exercise: Exercise, cases: Sequence[Case], scope: Scope) -> None:

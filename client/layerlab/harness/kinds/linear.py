@@ -20,6 +20,7 @@ Binder = Callable[[Sequence[str], Sequence[str]], list[Call]]
 
 
 class Linear(Kind):
+    has_parameters = True
     numbers: tuple[str, ...] = ("",)
 
     def __init__(self, exercise: Exercise, cases: Sequence[Case], scope: Scope) -> None:
@@ -121,7 +122,9 @@ class Linear(Kind):
             return
         sizes = sizes_of(self.probe)
         found = homes.found(trial.roots, sizes, self.numbers)
-        late = build(plan.but(lazy=True)) if not found and (plan.build or plan.copied) else None
+        late = (
+            build(plan.but(lazy=True)) if not found and (plan.build or (plan.copied and not self.numbers[0])) else None
+        )
         if late and (found := homes.found(late.roots, sizes, self.numbers)):
             plan, trial = plan.but(lazy=True), late
         numeric = {
@@ -135,6 +138,8 @@ class Linear(Kind):
             yield [plan.but(homes=one) for one in found]
         elif len(self.numbers) == 1 and (plan.setup or not methods.init):
             yield from ([plan.but(homes=one) for one in group] for group in homes.assigned(trial.roots))
+        if not found:
+            yield [plan]  # only to learn whether forward is written at all
 
     def handed(self, plan: Plan) -> list[str]:
         """The roles by which forward got the parameters."""

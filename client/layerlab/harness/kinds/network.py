@@ -1,7 +1,7 @@
 """A network: several Linears, built from sizes or from the learner's own layers, whose backward may take targets."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -90,9 +90,11 @@ class Network(Linear):
         ]
         kinds: dict[str, Callable[..., Kind]] = {"linear": Linear, "network": _Fused}
         for entry in entries(self._scope, "linear" if activation else layer):
-            for plan in Search(self._scope, kinds.get(layer, Activation)(exercise, cases, self._scope), entry).plans():
-                if not plan.lazy or plan.build:
-                    return plan
+            search = Search(self._scope, kinds.get(layer, Activation)(exercise, cases, self._scope), entry)
+            for plan in search.plans():
+                return plan
+            if not entry.guessed and any(miss.blank for miss in search.bench.misses):
+                raise NotImplementedError
         raise LookupError(f"the files define no {layer} that could go into the network")
 
     def settings(self, parameter: Parameter) -> Sequence[str]:
@@ -133,6 +135,8 @@ class Network(Linear):
 
     def setups(self, plan: Plan, methods: Methods) -> Iterator[Plan]:
         yield from super().setups(plan, methods)
+        if isinstance(plan.owner, Functions):  # the network is a plain list
+            yield from (plan.but(setup=(_Supplied("", (role,)),)) for role in ("layers", "fused_layers"))
         for method, role in itertools.product(methods.add, ("layers", "fused_layers")):
             yield plan.but(setup=tuple(Call(method, (item,)) for item in self._items(role)))
 
@@ -168,6 +172,13 @@ class Network(Linear):
             plan.but(feeds=(*plan.feeds[:1], ("target", array)), conventions={"target": form})
             for form, array in TARGETS.items()
         ]
+
+
+class _Supplied(Call):
+    """Stands for an init function: its result is one of our own values."""
+
+    def __call__(self, owner: Any, given: Mapping[str, Any]) -> Any:
+        return given[self.positional[0]]
 
 
 class _Fused(Network):

@@ -26,7 +26,9 @@ class Search:
     def __init__(self, scope: Scope, kind: Kind, entry: Entry) -> None:
         self.kind, self.entry, self.bench = kind, entry, Bench()
         self._owners = _owners(scope, kind, entry)
-        self.libraries = scope.libraries(entry.definition)
+        backward = [name for name in entry.members if entry.loose and stage(name) in ("backward", "derivative")][:1]
+        used = [entry.definition, *(d for d in scope.definitions if d.name in backward)]
+        self.libraries = frozenset[str]().union(*map(scope.libraries, used))
         torch = any(name.startswith("torch") for name in self.libraries)
         self._forms = [form for form in forms(kind.samples, torch) if kind.allows(form)]
 
@@ -108,7 +110,11 @@ class Search:
         paths = self.kind.outputs(trial, arrays)
         if not paths and (returned is None or returned is trial.layer):
             kept = arrays_in(trial.layer, ("layer",)) | arrays_in(trial.given.get("context"), ("given", "context"))
-            paths = self.kind.outputs(trial, {p: a for p, a in kept.items() if all(p != h.weight for h in plan.homes)})
+            placed = {path for home in plan.homes for path in (home.weight, home.bias)}
+            paths = self.kind.outputs(trial, {path: array for path, array in kept.items() if path not in placed})
+        if self.kind.has_parameters and not plan.homes:  # with nowhere to put them, an output means nothing
+            self.bench.misses.append(Miss(plan, "build", blank=blank and not paths))
+            return []
         if not paths:
             self.bench.misses.append(Miss(plan.but(output=next(iter(arrays), ())), "forward", blank=blank))
         return [plan.but(output=path) for path in paths]
@@ -131,5 +137,6 @@ def _owners(scope: Scope, kind: Kind, entry: Entry) -> list[Plan]:
         in_file = [plan.but(owner=Functions(scope, scope.definitions))] * (stage(entry.definition.name) != "init")
         return in_file + [plan.but(build=Call(""))] * makes_functions(value)
     instance = [plan.but(owner=as_object(value), copied=True)]
-    # A Linear's own sizes are not those of the cases, so it is built anew if that can be done.
-    return [plan.but(owner=type(value), build=Call("")), *instance] if kind.exercise.layer == "linear" else instance
+    anew = [plan.but(owner=type(value), build=Call(""))]
+    # A Linear's own sizes are not those of the cases, and a network's may not be.
+    return {"linear": anew + instance, "network": instance + anew}.get(kind.exercise.layer, instance)

@@ -24,7 +24,7 @@ from layerlab_server.judge.kinds.kind import (
     with_history,
 )
 from layerlab_server.judge.mistakes import activation as elementwise
-from layerlab_server.judge.mistakes import softmax
+from layerlab_server.judge.mistakes import gated, softmax
 from layerlab_server.judge.numbers import listed, short
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 # Close together near zero, where curves bend and thresholds lie. The first is negative and the middle one is 0.
 _HALF = np.array([0.005, 0.1, 0.3, 0.6, 0.9, 1.2, 1.5, 1.9, 2.3, 2.8, 3.4, 4.2, 5.2, 6.5])
 _GRID = np.concatenate([-_HALF[::-1], [0], _HALF, [8]]).reshape(3, 10)
+_MISTAKES = {"softmax": softmax.mistake} | dict.fromkeys(("gelu", "gelu_tanh", "silu"), gated.mistake)
 _LARGE = np.array([[30, 60, 100], [400, 750, 1000]], float)
 _SIGNS = np.array([[1, -1, 1], [-1, 1, -1]])
 
@@ -45,7 +46,7 @@ class Activation(Kind):
         super().__init__(exercise)
         self.slope = exercise.slope if exercise.HasField("slope") else DEFAULT_SLOPE
         self.core = activation(self.layer, self.slope)
-        self.mistakes = softmax.mistake if self.layer == "softmax" else elementwise.mistake
+        self.mistakes = _MISTAKES.get(self.layer, elementwise.mistake)
         self.gradients = () if self.layer == "step" else Kind.gradients
 
     def draw(self, rng: np.random.Generator) -> list[Case]:
@@ -152,7 +153,7 @@ class Activation(Kind):
         # Otherwise it may be the true derivative of the wrong function.
         wrong = comparison.wrong_function("output")
         step = 1e-6
-        return bool(wrong) and comparison.reproduces(
+        return wrong is not None and comparison.reproduces(
             role, lambda c: c.g * (wrong(c.x + step, c) - wrong(c.x - step, c)) / (2 * step)
         )
 

@@ -122,7 +122,7 @@ class Loss(Kind):
 
     def factor(self, terms: Array, conventions: Conventions) -> float:
         count = {"sum": 1, "mean": len(terms), "mean_all": terms.size, "mean_entries": terms.shape[1]}
-        return (0.5 if conventions["factor"] == "half" else 1) / count[conventions["reduction"]]
+        return (0.5 if conventions["factor"] == "half" else 1) / int(count[conventions["reduction"]])
 
     def answer(self, inputs: Arrays, conventions: Conventions) -> Answer:
         prediction, target = self.prediction(inputs, conventions), inputs["target"]

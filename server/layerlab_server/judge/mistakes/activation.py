@@ -1,14 +1,11 @@
 """Mistakes in an activation that treats each number by itself."""
 
-import math
-
 import numpy as np
 
 from layerlab.harness.wording import say
-from layerlab.tensors import Array
-from layerlab_server.core.activations import normal_cdf, sigmoid
+from layerlab_server.core.activations import sigmoid
 from layerlab_server.judge.mistakes import shared
-from layerlab_server.judge.mistakes.catalogue import Catalogue, Clue
+from layerlab_server.judge.mistakes.catalogue import Array, Catalogue, Clue
 
 mistake = Catalogue(shared.mistake)
 BOTH = "output grad_input"
@@ -18,25 +15,10 @@ NEAR_ONE = (0.97, 1.03)
 FROM_OUTPUT = {"sigmoid": lambda y: y * (1 - y), "tanh": lambda y: 1 - y * y, "relu": lambda y: y > 0}
 
 
-def bell(x: Array) -> Array:
-    return np.exp(-x * x / 2) / math.sqrt(2 * math.pi)
-
-
 def slope(c: Clue, at: Array) -> Array:
     """The right derivative at other points."""
-    return c.right_for(x=at, grad_output=np.ones_like(at))
-
-
-def tanh_gate(x: Array, root: float = 1, cubic: float = 0.044715) -> tuple[Array, Array]:
-    """The tanh in GELU's approximation, and the derivative of its argument."""
-    scale = root * math.sqrt(2 / math.pi)
-    return np.tanh(scale * (x + cubic * x**3)), scale * (1 + 3 * cubic * x * x)
-
-
-def gate(c: Clue) -> tuple[Array, Array]:
-    """GELU and SiLU are x times a gate. These are the two terms of their derivative."""
-    opening = {"gelu": normal_cdf, "silu": sigmoid}.get(c.kind.layer, lambda x: (1 + tanh_gate(x)[0]) / 2)(c.x)
-    return opening, slope(c, c.x) - opening
+    derivative: Array = c.kind.core.backward(at, np.ones_like(at))
+    return derivative
 
 
 @mistake(
@@ -106,7 +88,7 @@ def added(c: Clue) -> Array:
     "sigmoid tanh",
 )
 def formula_on_input(c: Clue) -> Array:
-    return c.g * FROM_OUTPUT[c.kind.layer](c.x)
+    return np.asarray(c.g * FROM_OUTPUT[c.kind.layer](c.x))
 
 
 @mistake(
@@ -158,11 +140,6 @@ def one_sign(c: Clue) -> list[Array]:
         ways += [1 + y * y, (1 - y) ** 2, (1 + y) ** 2]
     elif layer == "leaky_relu":
         ways += [np.where(x > 0, 1, -c.kind.slope)]
-    elif layer in ("gelu", "gelu_tanh", "silu"):
-        (opening, rest), (t, inner), s = gate(c), tanh_gate(x), sigmoid(x)
-        ways += [opening - rest, rest - opening, 1 - opening + rest, opening + x * np.exp(x * x) * bell(x)]
-        ways += [s + x * s * (1 + s), opening + x * (1 + t * t) * inner / 2]
-        ways += [opening + x * (1 - t * t) * (2 * math.sqrt(2 / math.pi) - inner) / 2]
     return [c.g * way for way in ways]
 
 
@@ -197,7 +174,7 @@ def no_brackets(c: Clue) -> Array:
     "sigmoid",
 )
 def minus_below(c: Clue) -> Array:
-    return 1 / (1 - np.exp(-c.x))
+    return np.asarray(1 / (1 - np.exp(-c.x)))
 
 
 @mistake(
@@ -229,7 +206,7 @@ def not_squared(c: Clue) -> list[Array]:
     "sigmoid tanh",
 )
 def swapped_formula(c: Clue) -> Array:
-    return c.g * FROM_OUTPUT["tanh" if c.kind.layer == "sigmoid" else "sigmoid"](c.own)
+    return np.asarray(c.g * FROM_OUTPUT["tanh" if c.kind.layer == "sigmoid" else "sigmoid"](c.own))
 
 
 @mistake(
@@ -261,7 +238,7 @@ def minimum(c: Clue) -> list[Array]:
     "relu",
 )
 def mask(c: Clue) -> list[Array]:
-    return [(c.x > 0) * 1.0, (c.x >= 0) * 1.0]
+    return [np.where(c.x > 0, 1.0, 0), np.where(c.x >= 0, 1.0, 0)]
 
 
 @mistake(
@@ -291,7 +268,7 @@ def floor(c: Clue) -> list[Array]:
     "output",
     say("The slope below zero is not the one asked for, which is 0.01 unless another is stated with slope=."),
     "leaky_relu",
-    unknowns=((1e-4, 1),),
+    unknowns=((1e-4, 0.99),),
 )
 @mistake(
     "leaky_slope_mismatch",
@@ -340,140 +317,6 @@ def typed_by_first_result(c: Clue) -> list[Array]:
 
 
 @mistake(
-    "gelu_tanh_approx",
-    BOTH,
-    say(
-        "This is the tanh approximation. It is close, but the exact GELU is built on erf. To check the approximation, ask for gelu_tanh."
-    ),
-    "gelu",
-)
-def approximated(c: Clue) -> list[Array]:
-    def form(root: float) -> Array:
-        t, inner = tanh_gate(c.x, root)
-        return c.x * (1 + t) / 2 if c.role == "output" else c.g * (1 + t + c.x * (1 - t * t) * inner) / 2
-
-    return [form(round(math.sqrt(2 / math.pi), digits) / math.sqrt(2 / math.pi)) for digits in (16, 5, 4, 3)]
-
-
-@mistake(
-    "gelu_exact_form",
-    BOTH,
-    say("This is the exact GELU, built on erf. The exercise asks for its tanh approximation."),
-    "gelu_tanh",
-)
-def exact(c: Clue) -> Array:
-    return c.x * normal_cdf(c.x) if c.role == "output" else c.g * (normal_cdf(c.x) + c.x * bell(c.x))
-
-
-@mistake(
-    "gelu_sigmoid_approx",
-    BOTH,
-    say("This is the sigmoid approximation of GELU, which is rougher than the form asked for."),
-    "gelu gelu_tanh",
-)
-def by_sigmoid(c: Clue) -> Array:
-    s = sigmoid(1.702 * c.x)
-    return c.x * s if c.role == "output" else c.g * (s + 1.702 * c.x * s * (1 - s))
-
-
-@mistake(
-    "gelu_grad_missing_term",
-    "grad_input",
-    say(
-        "One term of the product rule is missing. GELU is x times a gate that also depends on x, so the gate's own slope adds a second term."
-    ),
-    "gelu gelu_tanh",
-)
-@mistake(
-    "silu_grad_missing_term",
-    "grad_input",
-    say(
-        "One term of the product rule is missing. SiLU is x times a sigmoid that also depends on x, so the sigmoid's own slope adds a second term."
-    ),
-    "silu",
-)
-def one_term(c: Clue) -> list[Array]:
-    return [c.g * term for term in gate(c)]
-
-
-@mistake(
-    "gate_slope_without_x",
-    "grad_input",
-    say("In the product rule's second term, the gate's slope is not multiplied by x."),
-    "gelu gelu_tanh silu",
-)
-def second_term_alone(c: Clue) -> Array:
-    opening, rest = gate(c.but(x=np.where(c.x == 0, 1e-7, c.x)))
-    return c.g * (opening + rest / np.where(c.x == 0, 1e-7, c.x))
-
-
-@mistake(
-    "gelu_erf_unscaled",
-    BOTH,
-    say("erf gets x itself. The normal distribution's Φ needs x divided by √2 there."),
-    "gelu",
-)
-def unscaled(c: Clue) -> list[Array]:
-    root = math.sqrt(2)
-    cdf = normal_cdf(root * c.x)
-    if c.role == "output":
-        return [c.x * cdf]
-    return [c.g * (cdf + c.x * bell(c.x)), c.g * (cdf + c.x * root * bell(root * c.x))]
-
-
-@mistake(
-    "gelu_density_wrong",
-    "grad_input",
-    say(
-        "The bell curve in the second term is off. The normal density has a half in its exponent, and is divided by √(2π)."
-    ),
-    "gelu",
-)
-def other_bell(c: Clue) -> list[Array]:
-    bells = [
-        bell(c.x) * math.sqrt(2 * math.pi),
-        bell(c.x) * math.sqrt(2),
-        bell(c.x) / math.sqrt(2 * math.pi),
-        bell(c.x * math.sqrt(2)),
-    ]
-    return [c.g * (normal_cdf(c.x) + c.x * wrong) for wrong in bells]
-
-
-@mistake(
-    "gelu_inner_derivative",
-    "grad_input",
-    say(
-        "The chain rule through the tanh is incomplete. Its argument is a cubic in x, whose whole derivative multiplies the second term."
-    ),
-    "gelu_tanh",
-)
-def inner_left_out(c: Clue) -> list[Array]:
-    (t, _), root = tanh_gate(c.x), math.sqrt(2 / math.pi)
-    inners = (1, root, root * (1 + 0.044715 * c.x**2), 1 + 3 * 0.044715 * c.x**2)
-    return [c.g * (1 + t + c.x * (1 - t * t) * inner) / 2 for inner in inners]
-
-
-@mistake(
-    "gelu_missing_half",
-    "output",
-    say("Every value is twice the right one. 1 + erf runs from 0 to 2, so the gate is half of it."),
-    "gelu gelu_tanh",
-)
-def doubled(c: Clue) -> Array:
-    return 2 * c.right
-
-
-@mistake(
-    "gate_without_input",
-    "output",
-    say("This is only the gate, which runs from 0 to 1. The activation is the input times its gate."),
-    "gelu gelu_tanh silu",
-)
-def gate_alone(c: Clue) -> Array:
-    return gate(Clue(c.kind, c.conventions, c.inputs, c.results, None, "grad_input", c.right))[0]
-
-
-@mistake(
     "truncated_constant",
     BOTH,
     say(
@@ -485,22 +328,6 @@ def gate_alone(c: Clue) -> Array:
 def rounded_e(c: Clue) -> list[Array]:
     stretched = c.right_for(x=c.k[0] * c.x)
     return [stretched / c.k[0] if c.kind.layer == "silu" and c.role == "output" else stretched]
-
-
-@mistake("truncated_constant", "output", layers="gelu", unknowns=(NEAR_ONE,))
-def rounded_root(c: Clue) -> Array:
-    return c.x * normal_cdf(c.k[0] * c.x)
-
-
-@mistake("truncated_constant", "grad_input", layers="gelu", unknowns=(NEAR_ONE,) * 3)
-def rounded_density(c: Clue) -> Array:
-    return c.g * (normal_cdf(c.k[0] * c.x) + c.k[1] * c.x * bell(c.k[2] * c.x))
-
-
-@mistake("truncated_constant", BOTH, layers="gelu_tanh", unknowns=(NEAR_ONE, (0.039, 0.051)))
-def rounded_cubic(c: Clue) -> Array:
-    t, inner = tanh_gate(c.x, *c.k)
-    return c.x * (1 + t) / 2 if c.role == "output" else c.g * (1 + t + c.x * (1 - t * t) * inner) / 2
 
 
 @mistake(

@@ -4,10 +4,14 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from layerlab.harness.records import Arrays
-from layerlab.tensors import Array
+import numpy as np
+from numpy.typing import NDArray
+
 from layerlab.v1.check_pb2 import Fault
 from layerlab.v1.report_pb2 import Text
+
+Array = NDArray[np.float64]
+Arrays = dict[str, Array]
 
 
 @dataclass

@@ -3,9 +3,8 @@
 import numpy as np
 
 from layerlab.harness.wording import say
-from layerlab.tensors import Array
 from layerlab_server.judge.mistakes import shared
-from layerlab_server.judge.mistakes.catalogue import Catalogue, Clue
+from layerlab_server.judge.mistakes.catalogue import Array, Catalogue, Clue
 from layerlab_server.judge.mistakes.shared import GRADIENTS
 
 # These need only a gradient's right value, so they serve networks too.
@@ -81,7 +80,7 @@ def minus_bias(c: Clue) -> Array:
     ),
 )
 def bias_by_sample(c: Clue) -> Array:
-    return without_bias(c) + c.inputs["bias"][:, None]
+    return np.asarray(without_bias(c) + c.inputs["bias"][:, None])
 
 
 @mistake(
@@ -90,7 +89,7 @@ def bias_by_sample(c: Clue) -> Array:
     say("The bias is added once for each input, inside the sum. It is added once, after the sum."),
 )
 def bias_in_the_sum(c: Clue) -> Array:
-    return without_bias(c) + c.x.shape[1] * c.inputs["bias"]
+    return np.asarray(without_bias(c) + c.x.shape[1] * c.inputs["bias"])
 
 
 @mistake(

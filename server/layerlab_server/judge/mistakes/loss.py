@@ -5,10 +5,9 @@ import math
 import numpy as np
 
 from layerlab.harness.wording import say
-from layerlab.tensors import Array
 from layerlab_server.core.activations import sigmoid, softmax
 from layerlab_server.judge.mistakes import shared
-from layerlab_server.judge.mistakes.catalogue import Catalogue, Clue
+from layerlab_server.judge.mistakes.catalogue import Array, Catalogue, Clue
 
 mistake = Catalogue(shared.mistake)
 BOTH = "output grad_input"
@@ -234,6 +233,22 @@ def one_term_negated(c: Clue) -> list[Array]:
     return [sign * c.right, -sign * c.right]
 
 
+def not_finite(c: Clue) -> bool:
+    return c.fault.kind in ("ValueError", "ZeroDivisionError") if c.fault else not np.isfinite(c.results[c.role]).all()
+
+
+@mistake(
+    "log_of_zero",
+    "output",
+    say(
+        "The probabilities are worked out first, and one rounds to exactly 0 before its logarithm is taken. The true loss is finite: take the logarithm in the same formula as the softmax or sigmoid."
+    ),
+    case=("large_sure", "large_mistaken"),
+)
+def from_logits(c: Clue) -> bool:
+    return prediction(c) is c.x and not_finite(c)
+
+
 @mistake(
     "log_of_zero",
     "output",
@@ -258,5 +273,5 @@ def one_term_negated(c: Clue) -> list[Array]:
     case=("large_sure", "large_mistaken"),
     passes=True,
 )
-def not_finite(c: Clue) -> bool:
-    return c.fault.kind in ("ValueError", "ZeroDivisionError") if c.fault else not np.isfinite(c.results[c.role]).all()
+def from_probabilities(c: Clue) -> bool:
+    return not_finite(c)

@@ -5,11 +5,10 @@ from collections.abc import Callable, Collection, Iterator
 import numpy as np
 
 from layerlab.harness.wording import say
-from layerlab.tensors import Array
 from layerlab_server.core import linear, stack
 from layerlab_server.core.activations import NAMES, Activation, activation
 from layerlab_server.judge.mistakes.activation import FROM_OUTPUT
-from layerlab_server.judge.mistakes.catalogue import Catalogue, Clue
+from layerlab_server.judge.mistakes.catalogue import Array, Catalogue, Clue
 from layerlab_server.judge.mistakes.linear import of_any_gradient
 from layerlab_server.judge.mistakes.shared import GRADIENTS
 
@@ -206,3 +205,18 @@ def exchanged(c: Clue) -> list[Array]:
 def without_bias(c: Clue) -> list[Array]:
     names = [name for name in c.inputs if name.startswith("bias")]
     return [c.right_for(**{name: 0 * c.inputs[name] for name in some}) for some in (names, *([name] for name in names))]
+
+
+@mistake(
+    "bias_after_activation",
+    "output",
+    say(
+        "The bias is added after the activation. It belongs to the weighted sum, which then goes through the activation."
+    ),
+)
+def bias_last(c: Clue) -> Array:
+    x = c.x
+    for number, (_, _, name) in enumerate(c.kind.segments, 1):
+        z = x @ c.inputs[f"weight{number}"].T
+        x = (activation(name, c.kind.slope).forward(z) if name else z) + c.inputs[f"bias{number}"]
+    return x

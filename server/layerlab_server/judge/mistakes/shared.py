@@ -3,8 +3,7 @@
 import numpy as np
 
 from layerlab.harness.wording import say
-from layerlab.tensors import Array
-from layerlab_server.judge.mistakes.catalogue import Catalogue, Clue
+from layerlab_server.judge.mistakes.catalogue import Array, Catalogue, Clue
 
 mistake = Catalogue()
 GRADIENTS = "grad_input grad_weight grad_bias"

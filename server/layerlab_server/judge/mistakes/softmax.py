@@ -3,10 +3,9 @@
 import numpy as np
 
 from layerlab.harness.wording import say
-from layerlab.tensors import Array
 from layerlab_server.core.activations import softmax
 from layerlab_server.judge.mistakes import activation
-from layerlab_server.judge.mistakes.catalogue import Catalogue, Clue
+from layerlab_server.judge.mistakes.catalogue import Array, Catalogue, Clue
 
 mistake = Catalogue(activation.mistake)
 
@@ -53,7 +52,7 @@ def maximum_loses_axis(c: Clue) -> Array:
 
 @mistake("missing_keepdims", "grad_input")
 def backward_loses_axis(c: Clue) -> Array:
-    return c.own * (c.g - (c.g * c.own).sum(1))
+    return np.asarray(c.own * (c.g - (c.g * c.own).sum(1)))
 
 
 @mistake(
@@ -100,9 +99,11 @@ def shifted_once(c: Clue) -> list[Array]:
 def one_maximum(c: Clue) -> bool:
     if c.fault:
         return c.fault.kind == "ZeroDivisionError"
-    right = softmax(c.x)
-    lost = ~np.isclose(c.own, right, atol=1e-3).all(1) if c.own.shape == right.shape else np.ones(1, bool)
-    return bool(lost.any() and not lost[c.x.max(1).argmax() % len(lost)] and lost[c.x.max(1).argmin()])
+    if c.own.shape != c.x.shape:
+        return False
+    tops = c.x.max(1)
+    highest, lowest = (np.allclose(c.own[row], softmax(c.x[row]), atol=1e-3) for row in (tops.argmax(), tops.argmin()))
+    return highest and not lowest
 
 
 @mistake(
@@ -125,7 +126,7 @@ def diagonal(c: Clue) -> list[Array]:
 )
 def backward_total(c: Clue) -> Array:
     y = softmax(c.x)
-    return y * (c.g - (c.g * y).sum())
+    return np.asarray(y * (c.g - (c.g * y).sum()))
 
 
 @mistake(
