@@ -2,7 +2,8 @@
 
     Grader ── launcher ── examiner (holds the seed, runs the judge) ── fork server ── sandboxes
 
-Each fork server is split off before its examiner imports the judge or hears of any submission.
+Each fork server is split off before its examiner imports the judge or hears of any submission. Every process
+dies with its parent, and the launcher reaps them all.
 """
 
 import fcntl
@@ -15,7 +16,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from multiprocessing.connection import Connection
 
@@ -39,36 +40,32 @@ def main() -> None:
             return
         guest.preload()
         gc.freeze()
-        examiners = []
+        libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
+        examiners = set()
         while links:
             link = links.pop()
-            examiners.append(_fork(partial(_run_slot, link, walls), shedding=links))
+            examiners.add(_fork(partial(_run_slot, link, walls), shedding=links))
             os.close(link)
         signal.signal(signal.SIGTERM, signal.SIG_IGN)  # it ends with its examiners, and has a jail to remove
         threading.Thread(target=_stop_with_the_grader, args=[examiners], daemon=True).start()
-        while examiners:
-            examiners.remove(os.wait()[0])
+        with suppress(ChildProcessError):
+            while True:
+                examiners.discard(os.wait()[0])
     os._exit(0)  # taking NumPy and SciPy apart would only keep the Grader waiting
 
 
-def _stop_with_the_grader(examiners: list[int]) -> None:
+def _stop_with_the_grader(examiners: set[int]) -> None:
     os.read(sys.stdin.fileno(), 1)  # until the Grader closes it, or dies
     for examiner in list(examiners):
         with suppress(ProcessLookupError):
-            os.kill(examiner, signal.SIGTERM)
+            os.kill(examiner, signal.SIGKILL)
 
 
 def _run_slot(link: int, walls: Confinement) -> None:
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     with theirs:
-        server = _fork(ForkServer(theirs, walls).serve, shedding=[link, ours.fileno()])
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    try:
-        with Connection(link) as grader, closing(Sandboxes(ours, walls.limits)) as sandboxes:
-            _examine(grader, sandboxes, walls.mode)
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        os.waitpid(server, 0)
+        _fork(ForkServer(theirs, walls).serve, shedding=[link, ours.fileno()])
+    _examine(Connection(link), Sandboxes(ours, walls.limits), walls.mode)
 
 
 def _examine(grader: Connection, sandboxes: Sandboxes, mode: str) -> None:
@@ -94,8 +91,8 @@ def _fork(run: Callable[[], None], shedding: list[int]) -> int:
         for descriptor in shedding:
             os.close(descriptor)
         run()
-    except (EOFError, BrokenPipeError):
-        pass  # the Grader has gone
+    except (EOFError, ConnectionError):
+        pass  # the process at the other end has gone
     except Exception:
         traceback.print_exc()
     finally:

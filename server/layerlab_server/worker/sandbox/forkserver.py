@@ -11,7 +11,6 @@ import signal
 import socket
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NoReturn
 
 from layerlab_server.worker.sandbox import channel, environment, readable
@@ -26,7 +25,6 @@ class ForkServer:
     def __init__(self, control: socket.socket, confinement: Confinement) -> None:
         self._control, self._confinement = control, confinement
         self._whole_path = list(sys.path)
-        self._forks: set[int] = set()
 
     def serve(self) -> None:
         """Until the other end of `control` closes."""
@@ -36,20 +34,18 @@ class ForkServer:
             os.dup2(nowhere, descriptor)
         os.close(nowhere)
         self._settle()
-        try:
-            while (request := socket.recv_fds(self._control, 16, 1))[0]:
-                self._answer(request[0], request[1])
-        finally:
-            for pid in list(self._forks):
-                self._end(pid)
+        while (request := socket.recv_fds(self._control, 16, 1))[0]:
+            self._answer(request[0], request[1])
 
     def _answer(self, request: bytes, descriptors: list[int]) -> None:
         verb, pid = request[:1], int(request[1:] or 0)
         if verb == FORK:
-            self._forks.add(os.fork() or self._become_sandbox(descriptors[0]))
+            if os.fork() == 0:
+                self._become_sandbox(descriptors[0])
             os.close(descriptors[0])
         elif verb == END:
-            self._end(pid)
+            os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
         elif verb == STATUS:  # the process stays unreaped until END, so that its id cannot pass to another
             ended = os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
             assert ended is not None
@@ -60,12 +56,6 @@ class ForkServer:
             sys.path[:] = self._whole_path
             work()
             self._settle()
-
-    def _end(self, pid: int) -> None:
-        self._forks.remove(pid)
-        with suppress(PermissionError):  # the proof reports that, and its own sandbox ends unaided
-            os.kill(pid, signal.SIGKILL)
-        os.waitpid(pid, 0)
 
     def _settle(self) -> None:
         sys.path[:] = readable.import_path()

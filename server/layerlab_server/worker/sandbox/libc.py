@@ -6,7 +6,7 @@ import os
 _libc = ctypes.CDLL(None, use_errno=True)
 _syscall, _prctl, _capset = _libc.syscall, _libc.prctl, _libc.capset
 
-PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = 1, 4, 22, 38
+PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 4, 22, 36, 38
 _CAPABILITY_VERSION_3 = 0x20080522
 
 Argument = int | bytes | None

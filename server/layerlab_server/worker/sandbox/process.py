@@ -54,11 +54,6 @@ class Sandboxes:
         self._spare = self._request(forkserver.FORK)
         return Sandbox(link, self._control, self.limits)
 
-    def close(self) -> None:
-        if self._spare is not None:
-            self._spare.close()
-        self._control.close()
-
     def _request(self, verb: bytes) -> socket.socket:
         ours, theirs = socket.socketpair()
         with theirs:
