@@ -36,7 +36,9 @@ def try_entry(scope: Scope, exercise: Exercise, cases: Sequence[Case], entry: En
     except LoadError as failure:
         return Attempt(remarks=[failure.finding] * (not entry.guessed))
     for reading in result.readings:
-        reading.entry, reading.file, reading.guessed = name, file, entry.guessed
+        # Nothing but the network takes several weights of just the stated sizes.
+        certain = exercise.layer == "network" and "weight2" in cases[0].inputs and "gradients" in reading.conventions
+        reading.entry, reading.file, reading.guessed = name, file, entry.guessed and not certain
     if others := [d.file for d in scope.definitions if d.name == name and d.file != file and result.readings]:
         values = {"name": name, "others": ", ".join(others), "file": file}
         result.remarks.append(note(say("{name} is also defined in {others}. The one in {file} was checked.", **values)))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from layerlab.harness.conventions import ACTIVATIONS, LAYERS, LOSSES
-from layerlab.harness.names import layers_named, spelt, stage
+from layerlab.harness.names import gives_both, layers_named, spelt, stage
 from layerlab.harness.scope import Definition, Scope
 
 _MAX_GUESSES = 6
@@ -56,14 +56,14 @@ def entries(scope: Scope, layer: str, wanted: str = "") -> Iterator[Entry]:
     """The likeliest first: those that are named after the layer, and then guesses."""
     definitions = [d for d in scope.definitions if not d.name.startswith("__")]
     if wanted:
-        yield from [_entry(d, definitions) for d in definitions if d.name == wanted][:1]
+        yield from [_entry(d, definitions, layer) for d in definitions if d.name == wanted][:1]
         return
     seen = set()
-    for entry in _named(definitions, layer):
+    for entry in _named(definitions, layer, layer):
         seen.add(entry.definition)
         yield entry
-    guesses = [entry for other in _ALSO_CALLED.get(layer, ()) for entry in _named(definitions, other)]
-    guesses += _unnamed(definitions)[:_MAX_GUESSES]
+    guesses = [entry for other in _ALSO_CALLED.get(layer, ()) for entry in _named(definitions, other, layer)]
+    guesses += _unnamed(definitions, layer)[:_MAX_GUESSES]
     if layer == "network":  # a fused layer may be named after either of its halves
         guesses += [
             Entry(d) for d in definitions if d.kind == "class" and layers_named(d.name) & {"linear", *ACTIVATIONS}
@@ -73,10 +73,10 @@ def entries(scope: Scope, layer: str, wanted: str = "") -> Iterator[Entry]:
 
 def _is_step(name: str) -> bool:
     """Whether a name can be that of a layer or its forward function."""
-    return stage(name) in ("", "forward", "compute") or spelt(name) == "step"
+    return stage(name) in ("", "forward", "compute") or spelt(name) == "step" or gives_both(name)
 
 
-def _named(definitions: Sequence[Definition], name: str) -> Iterator[Entry]:
+def _named(definitions: Sequence[Definition], name: str, layer: str) -> Iterator[Entry]:
     files = list(dict.fromkeys(d.file for d in definitions))
     named = [d for d in reversed(definitions) if is_named(d.name, name)]
     # The preferred file; public names; a class before the helpers that it wraps; the plainest name; the last written.
@@ -84,7 +84,7 @@ def _named(definitions: Sequence[Definition], name: str) -> Iterator[Entry]:
     named.sort(key=lambda d: (files.index(d.file), d.name[0] == "_", kinds.index(d.kind), _padding(d.name)))
     for definition in named:
         if definition.kind == "class" or _is_step(definition.name) or stage(definition.name) == "init":
-            yield _entry(definition, definitions)
+            yield _entry(definition, definitions, layer)
     for definition in reversed(definitions) if name not in ("network", "loss") else ():
         # Such as `Activations.relu` or `Network.sigmoid`. A lone `step` is an optimiser's.
         members = sorted(member for member in definition.members if is_named(member, name))
@@ -98,17 +98,17 @@ def _padding(name: str) -> tuple[bool, int]:
     return stage(name) == "init", sum(word not in filler for word in spelt(name).split("_"))
 
 
-def _unnamed(definitions: Sequence[Definition]) -> list[Entry]:
+def _unnamed(definitions: Sequence[Definition], layer: str) -> list[Entry]:
     free = [d for d in definitions if not layers_named(d.name) and stage(d.name) != "ignored"]
     classes = [d for d in reversed(free) if d.kind == "class"]
     classes.sort(key=lambda d: not any(stage(member) in ("forward", "backward") for member in d.members))
     functions = [d for d in free if d.kind == "function" and (_is_step(d.name) or stage(d.name) == "init")]
     functions.sort(key=lambda d: (stage(d.name) != "forward", stage(d.name) == "init"))
     values = [d for d in free if d.kind == "value" and ("activ" in d.name.lower() or not classes + functions)]
-    return [_entry(definition, definitions) for definition in classes + functions + values]
+    return [_entry(definition, definitions, layer) for definition in classes + functions + values]
 
 
-def _entry(definition: Definition, definitions: Sequence[Definition]) -> Entry:
+def _entry(definition: Definition, definitions: Sequence[Definition], layer: str) -> Entry:
     """A function comes with its companions: those named after the same layer, or failing that after none."""
     if definition.kind == "class":
         return Entry(definition)
@@ -124,7 +124,8 @@ def _entry(definition: Definition, definitions: Sequence[Definition]) -> Entry:
     same = same or [d.name for d in near if said == {"gelu_tanh"} and layers_named(d.name) == {"gelu"}]
     taken = {_job(name) for name in same}
     general = [d.name for d in near if d.file == definition.file and _job(d.name) not in taken]
-    general = [name for name in general if layers_named(name) <= ({"network"} if stage(name) and not said else set())]
+    akin = {"network", "loss"} if layer == "network" else set()  # as in `build_model` and `loss_and_grads`
+    general = [name for name in general if layers_named(name) <= (akin if stage(name) else set())]
     return Entry(definition, (definition.name, *same, *general), loose=True)
 
 

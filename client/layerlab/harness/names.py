@@ -15,10 +15,9 @@ def _patterns(**patterns: str) -> dict[str, re.Pattern[str]]:
 # In order: each match is cut out of the name, so that "leaky_relu" does not also say "relu".
 _LAYERS = _patterns(
     binary_cross_entropy=r"(sigmoid )?(<d?bce|binary (cross entropy|ce>|xent|log|loss))|log loss"
-    r"|logistic (loss|cost)"
-    r"|sigmoid (with )?(cross entropy|loss|ce>)",
-    cross_entropy=r"(soft max )?(with |and )?(loss )?(categorical )?(cross entrop\w|<d?xent|<d?c?ce(>|loss)|<nll|交叉熵)"
-    r"|soft max (with |and )?loss|log likelihood",
+    r"|logistic (loss|cost)|sigmoid (with )?(cross entropy|loss|ce>)",
+    cross_entropy=r"(soft max )?(with |and )?(loss )?(categorical )?(cross entrop\w|<d?xent|<d?c?ce(>|loss)|<nll)"
+    r"|soft max (with |and )?loss|log likelihood|交叉熵",
     mse=r"<d?mse|squared? (error|loss)|mean square|<l 2 loss|quadratic|<sse>|euclidean loss|均方",
     loss=r"loss|<cost|criterion|objective|损失",
     other=r"log soft max|hard (sigmoid|tanh|swish)|soft (plus|sign)|<[sc]?elu>|<conv|<drop|norm>|pool|flatten|embed"
@@ -126,6 +125,11 @@ def stage(name: str) -> str:
     if name[:1] == "d" and any(pattern.match(spelt(name[1:])) for pattern in _LAYERS.values()):
         return "derivative"  # as in `dtanh`
     return next((stage for stage, pattern in _STAGES.items() if pattern.search(spelt(name))), "")
+
+
+def gives_both(name: str) -> bool:
+    """As `loss_and_gradient` does."""
+    return bool({"and", "with"} & set(spelt(name).split("_"))) and stage(name) == "derivative"
 
 
 @lru_cache(8192)

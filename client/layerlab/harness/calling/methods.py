@@ -5,7 +5,7 @@ from types import FunctionType, SimpleNamespace
 from typing import Any
 
 from layerlab.harness.calling.arguments import Parameter, parameters
-from layerlab.harness.names import layers_named, stage
+from layerlab.harness.names import gives_both, layers_named, stage
 
 
 def as_object(value: Any) -> Any:
@@ -48,6 +48,7 @@ class Methods:
             staged.get(s, []) for s in ("init", "clear", "update", "count")
         )
         self.forward = [name for s in ("forward", "compute", "") for name in staged.get(s, [])][: 1 if loose else 4]
+        self.forward += [name for name in staged.get("derivative", []) if gives_both(name) and not loose]
         if names and not loose:  # a class's `step` is an update, but `Activations.step` is the layer
             self.forward += [name for name in self.update if layers_named(name)]
         self.backward = staged.get("backward", []) + staged.get("derivative", [])

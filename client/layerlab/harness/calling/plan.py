@@ -86,7 +86,7 @@ class Trial:
             self.layer = as_object(plan.build(plan.owner, given))
         else:
             self.layer = copy.deepcopy(plan.owner) if plan.copied else plan.owner
-        self.roots["layer"] = self.layer
+        self.roots["layer"] = given["layer"] = self.layer
         for call in plan.setup:
             made = call(self.layer, given)
             if isinstance(made, dict | tuple | list) or (made is not None and not plan.build):
@@ -115,6 +115,7 @@ class Trial:
 
     def forward(self, prefix: str = "") -> None:
         self._feed(prefix)
+        self.given.pop("kept", None)  # it is looked for anew after each forward
         self.roots["forward"] = self.plan.forward(self.layer, self.given)
         if self.plan.output:
             self.keep_output(self.plan.output)

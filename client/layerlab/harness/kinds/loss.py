@@ -2,11 +2,14 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
-from layerlab.harness.calling.arguments import REQUIRED, Parameter, bindings
+from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter, bindings
 from layerlab.harness.calling.methods import Methods
 from layerlab.harness.calling.plan import Plan, Source, Trial
-from layerlab.harness.calling.state import Path, label
+from layerlab.harness.calling.state import Path, arrays_in, as_array, fetch, label
+from layerlab.harness.calling.supplies import Given, Supplies
 from layerlab.harness.kinds.kind import Builder, Kind, Offer, Outcome, distinct
 from layerlab.harness.names import layers_named, suggests
 from layerlab.harness.records import Case
@@ -75,6 +78,17 @@ class Loss(Kind):
         yield ("grad_output", "target", "prediction"), ()
         yield (*_BOTH, "grad_output", "zero"), _BOTH
 
+    def supplies(self) -> Supplies:
+        return {**super().supplies(), "kept": _kept_probabilities}
+
+    def with_backward(self, plan: Plan, call: Call) -> list[Plan]:
+        """A loss that has its softmax inside may be handed the probabilities back, not the logits."""
+        plans = super().with_backward(plan, call)
+        if "prediction" in call.positional and plan.conventions.get("prediction") == "logits":
+            roles = tuple(role.replace("prediction", "kept") for role in call.positional)
+            plans += super().with_backward(plan, replace(call, positional=roles))
+        return plans
+
     def gradients(self, trial: Trial, new: dict[Path, Array]) -> list[Outcome]:
         plan, x = trial.plan, trial.inputs[trial.plan.feeds[0][1]]
         taken = {p: a for p in new if p != plan.output and (a := plan.form.take(new[p])) is not None}
@@ -87,3 +101,13 @@ class Loss(Kind):
         if returned:
             return [Outcome(plan.but(sources={"grad_input": Source(next(iter(returned)))}))]
         return [Outcome(plan, clean=self.stated.get("gradients") == "none")]
+
+
+def _kept_probabilities(given: Given) -> Any:
+    logits = as_array(given["prediction"])
+    held = [given["returned"], given["layer"]]
+    for path, array in arrays_in(held, ()).items():
+        fits = logits is not None and array.shape == logits.shape and 0 <= array.min() <= array.max() <= 1
+        if fits and not any(fetch(held, path) is given[role] for role in _BOTH):
+            return fetch(held, path)
+    raise LookupError("forward kept no probabilities")

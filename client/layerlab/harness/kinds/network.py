@@ -140,6 +140,16 @@ class Network(Linear):
         for method, role in itertools.product(methods.add, ("layers", "fused_layers")):
             yield plan.but(setup=tuple(Call(method, (item,)) for item in self._items(role)))
 
+    def forward_calls(self, methods: Methods, method: str, roles: Sequence[str], needs: Sequence[str]) -> list[Call]:
+        """Some forward passes work out the loss as they go."""
+        if any(_is_target(p) and p.default is REQUIRED for p in methods.parameters(method)):
+            roles, needs = [*roles, "target"], [*needs, "target"]
+        return super().forward_calls(methods, method, roles, needs)
+
+    def with_forward(self, plan: Plan, methods: Methods, call: Call) -> Plan:
+        feeds = (*plan.feeds[:1], *[("target", "target")] * ("target" in call.roles))
+        return super().with_forward(plan, methods, call).but(feeds=feeds)
+
     def backward_methods(self, plan: Plan, methods: Methods, trial: Trial) -> tuple[list[str], bool]:
         names, guessed = super().backward_methods(plan, methods, trial)
         # One function may give the scores when it has no targets, and the gradients when it has.

@@ -29,14 +29,17 @@ def activation_places(c: Clue) -> list[Collection[int]]:
     return [places, *([place] for place in places if len(places) > 1)]
 
 
-def backward(c: Clue, step: Step | None = None, places: Collection[int] = (), rate: float = 0) -> Array:
-    """The right backward pass, but with another step for some activations, or with weights that moved meanwhile."""
+def backward(
+    c: Clue, step: Step | None = None, places: Collection[int] = (), rate: float = 0, turned: bool = False
+) -> Array:
+    """The right backward pass, but with another step for some activations, or through weights that moved or are turned."""
     layers, params = layers_of(c), list[Array]()
     values = [c.x, *stack.trace(layers, c.x)]
     grad, fused = c.kind.start(c.inputs, c.conventions, values[-1])
     for index, layer in reversed(list(enumerate(layers[: len(layers) - fused]))):
         if isinstance(layer, linear.Linear):
             below, grad_weight, grad_bias = linear.backward(values[index], layer.weight, grad)
+            below = grad @ layer.weight.T if turned and below.shape == grad.shape else below
             grad = below - rate * grad @ grad_weight
             params[:0] = [grad_weight] if layer.bias is None else [grad_weight, grad_bias]
         else:
@@ -170,11 +173,13 @@ def over_everything(c: Clue) -> list[Array]:
     "activation_after_last_layer",
     "output",
     say(
-        "An activation is applied after the last Linear, where the stack has none. The last layer's values go to the loss as they are."
+        "After the last Linear comes an activation that the stack does not have. What the hidden layers get does not belong on the output."
     ),
 )
 def one_too_many(c: Clue) -> list[Array]:
-    return [activation(name, c.kind.slope).forward(c.right) for name in NAMES]
+    layers = layers_of(c)
+    end = len(layers) - bool(c.kind.segments[-1][2])  # before a final softmax or sigmoid
+    return [stack.forward([*layers[:end], activation(name, c.kind.slope), *layers[end:]], c.x) for name in NAMES]
 
 
 @mistake(
@@ -220,3 +225,14 @@ def bias_last(c: Clue) -> Array:
         z = x @ c.inputs[f"weight{number}"].T
         x = (activation(name, c.kind.slope).forward(z) if name else z) + c.inputs[f"bias{number}"]
     return x
+
+
+@mistake(
+    "input_grad_wrong_transpose",
+    GRADIENTS,
+    say(
+        "The weight is used the wrong way round, which runs only when it is square. Backward goes from the outputs to the inputs, so it sums over the other axis than forward does."
+    ),
+)
+def square_weights_turned(c: Clue) -> Array:
+    return backward(c, turned=True)
