@@ -187,3 +187,17 @@ def test_the_manual_opens_with_what_really_prints():
     page = (Path(__file__).parents[2] / "docs/sdk.md").read_text(encoding="utf-8")
     source, printed = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)[:2]
     assert subprocess.check_output([sys.executable, "-c", source], text=True) == printed
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8", ">f8", "i4"])
+@pytest.mark.parametrize("shape", [(4,), (2, 4), (0, 4), (5000, 4)], ids=str)
+def test_a_loop_of_like_calls_gives_what_each_gives_alone(lab, rng, shape, dtype):
+    """From the third time on, both sides fill in a frame. Stacks of one size make messages of one length."""
+    nets = [lab.init([Linear(4, 4), each], seed, dtype="f4") for seed, each in enumerate([Tanh(), Step()])]
+    for net, resident in [(net, lab.upload(net)) for net in nets] * 4:
+        x, grad = (3 * rng.normal(size=(2, *shape))).astype(dtype, order="F")
+        short, long = lab.backward(resident, x, grad), lab.backward(net, x, grad)
+        expected = [lab.forward(net, x), long.input, *long.params]
+        for got, want in zip([lab.forward(resident, x), short.input, *short.params], expected, strict=True):
+            assert_array_equal(got, want, strict=True)
+            assert got.flags.writeable

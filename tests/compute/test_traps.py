@@ -227,6 +227,8 @@ def test_a_small_server_makes_room_and_the_sdk_never_notices(tmp_path):
             for (net, rows, _), grads in zip(calls, lab.backward_many(calls), strict=True):
                 assert np.allclose(grads.input, rows @ net[0].weight)
                 assert np.allclose(lab.forward(net, rows), rows @ net[0].weight.T)
+        for net in [*[nets[0]] * 4, nets[1], nets[0]]:  # lost in the middle of a loop of like calls
+            assert np.allclose(lab.forward(net, x[0]), net[0].weight.sum(axis=1))
         assert "STACK_NOT_FOUND" in small.log
 
 

@@ -11,6 +11,7 @@ from layerlab.calls import compute_messages as messages
 from layerlab.calls.base import Calls
 from layerlab.calls.compute_exchange import many, one
 from layerlab.calls.compute_messages import Gradients, Loss, Request
+from layerlab.calls.compute_repeats import outputs
 from layerlab.errors import Error, InvalidInput
 from layerlab.layers import Linear
 from layerlab.stacks import Layers, ParamCount, Resident, Stack
@@ -22,13 +23,17 @@ _GROUP_BYTES = 1 << 18
 class ComputeCalls(Calls):
     def forward(self, net: Layers, x: ArrayLike) -> Array:
         """x: (..., in_features). Returns (..., out_features)."""
-        output: Array = one(self._connection, messages.forward(net, x))
-        return output
+        if type(net) is Resident and type(x) is np.ndarray:
+            return outputs(self._connection, (net.stack_id, x.shape, x.dtype), messages.forward, net, x)[0]
+        return cast(Array, one(self._connection, messages.forward(net, x)))
 
     def backward(self, net: Layers, x: ArrayLike, grad_output: ArrayLike) -> Gradients:
         """`.input`, and `.params` as [dW, db, dW, db, ...] in layer order, summed over the batch."""
-        gradients: Gradients = one(self._connection, messages.backward(net, x, grad_output))
-        return gradients
+        if type(net) is Resident and type(x) is np.ndarray and type(grad_output) is np.ndarray:
+            key = net.stack_id, x.shape, x.dtype, grad_output.shape, grad_output.dtype
+            grad_input, *grad_params = outputs(self._connection, key, messages.backward, net, x, grad_output)
+            return Gradients(grad_input, grad_params)
+        return cast(Gradients, one(self._connection, messages.backward(net, x, grad_output)))
 
     def trace(self, net: Layers, x: ArrayLike) -> list[Array]:
         """Every layer's output: for a neuron, z and then a."""
@@ -74,9 +79,9 @@ class ComputeCalls(Calls):
         outcomes: list[Any] = [None] * len(pairs)
         groups = list(_alike(pairs))
         stacked = ((pairs[group[0]][0], np.array([pairs[index][1] for index in group]), True) for group in groups)
-        for group, outputs in zip(groups, self._each(messages.forward, stacked), strict=True):
-            if not isinstance(outputs, Error):  # if it is, each is sent alone, to get an error in its own terms
-                for index, output in zip(group, outputs, strict=True):
+        for group, together in zip(groups, self._each(messages.forward, stacked), strict=True):
+            if not isinstance(together, Error):  # if it is, each is sent alone, to get an error in its own terms
+                for index, output in zip(group, together, strict=True):
                     outcomes[index] = output
         alone = [index for index, outcome in enumerate(outcomes) if outcome is None]
         for index, outcome in zip(alone, self._each(messages.forward, map(pairs.__getitem__, alone)), strict=True):

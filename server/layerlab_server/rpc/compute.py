@@ -40,7 +40,8 @@ def _unary(name: str, response_type: type[Any]) -> Callable[["ComputeServicer", 
 
 class ComputeServicer:
     def __init__(self, limits: Limits) -> None:
-        self.jobs = Jobs(Cache(limits.cache_mib * MIB))
+        self.cache = Cache(limits.cache_mib * MIB)
+        self.jobs = Jobs(self.cache)
         self._limits = limits
         self._memory = Budget(limits.memory_mib * MIB, max_waiting=64)
         self._cores = Budget(2 * CORES, max_waiting=64)

@@ -11,6 +11,7 @@ from layerlab.v1 import compute_pb2 as pb
 from layerlab.v1 import layer_pb2
 from layerlab.v1.tensor_pb2 import DTYPE_FLOAT64
 from layerlab_server.core import linear, losses, stack
+from layerlab_server.errors import Refusal
 from layerlab_server.rpc import rows
 from layerlab_server.rpc.stacks import Cache, Dense, Network, array, invalid, read_layers
 
@@ -176,8 +177,11 @@ class Jobs:
         """The stack, its input and the shape of its output."""
         if request.layers or not request.stack_id:
             network = Network(read_layers(request.layers, read))
+        elif held := self._cache.get(request.stack_id):
+            network = held
         else:
-            network = self._cache.get(request.stack_id)
+            advice = "This server does not hold that stack. Send the call again with its layers."
+            raise Refusal("NOT_FOUND", "STACK_NOT_FOUND", advice)
         x = _required(request, "input", read)
         return network, x, network.output_shape(x.shape)
 

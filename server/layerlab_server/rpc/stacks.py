@@ -181,14 +181,11 @@ class Cache:
         self._networks: OrderedDict[str, Network] = OrderedDict()
         self._lock = threading.Lock()
 
-    def get(self, stack_id: str) -> Network:
+    def get(self, stack_id: str) -> Network | None:
         with self._lock:
-            if stack_id in self._networks:
+            if network := self._networks.get(stack_id):
                 self._networks.move_to_end(stack_id)
-                return self._networks[stack_id]
-        raise Refusal(
-            "NOT_FOUND", "STACK_NOT_FOUND", "This server does not hold that stack. Send the call again with its layers."
-        )
+            return network
 
     def put(self, network: Network) -> str:
         if network.nbytes > self._capacity:

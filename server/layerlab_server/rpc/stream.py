@@ -18,6 +18,7 @@ from layerlab_server.errors import Refusal
 from layerlab_server.rpc.compute import MESSAGE_COPIES, ComputeServicer, encode, is_light
 from layerlab_server.rpc.gate import Gate, abort, parse, too_large
 from layerlab_server.rpc.jobs import Job
+from layerlab_server.rpc.repeats import Repeats
 from layerlab_server.rpc.stacks import MAX_LAYERS, invalid
 from layerlab_server.settings import Limits
 
@@ -46,14 +47,18 @@ class Streams:
         try:
             self._gate.authenticate(context)
             idle_since = self._admit(context)
-            checked = time.monotonic()
+            checked, repeats = time.perf_counter(), Repeats(self._compute.cache)
             while not self._draining and (payload := next(messages, None)) is not None:
-                idle_since[0] = _BUSY
-                if time.monotonic() - checked > _RECHECK_TOKEN_SECONDS:  # it may have been revoked
+                idle_since[0], started = _BUSY, time.perf_counter()
+                if started - checked > _RECHECK_TOKEN_SECONDS:  # it may have been revoked
                     self._gate.authenticate(context)
-                    checked = time.monotonic()
-                yield from self._answer(payload, messages, context)
-                del payload  # an idle stream holds nothing
+                    checked = started
+                if repeat := repeats.answer(payload):
+                    self._gate.record(repeat[0], "OK", started)
+                    yield repeat[1]
+                else:
+                    yield from self._answer(payload, repeats, messages, context)
+                del payload, repeat  # an idle stream holds nothing
                 idle_since[0] = time.monotonic()
         except grpc.RpcError:  # the caller has gone
             return
@@ -76,10 +81,13 @@ class Streams:
                 oldest.cancel()
             return self._idle_since.setdefault(context, [time.monotonic()])
 
-    def _answer(self, payload: bytes, messages: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
+    def _answer(
+        self, payload: bytes, repeats: Repeats, messages: Iterator[bytes], context: grpc.ServicerContext
+    ) -> Iterator[bytes]:
         if len(payload) > wire.STREAM_MESSAGE_BYTES:
             raise too_large("Without chunks, one message on the stream", len(payload), wire.STREAM_MESSAGE_BYTES)
-        calls = parse(pb.StreamRequest, payload).calls
+        request = parse(pb.StreamRequest, payload)
+        calls = request.calls
         if len(calls) > wire.CALLS_PER_MESSAGE:
             raise invalid("BAD_REQUEST", f"A message holds up to {wire.CALLS_PER_MESSAGE:,} calls, not {len(calls):,}.")
         response, unsent = pb.StreamResponse(), 0
@@ -94,6 +102,8 @@ class Streams:
                 if is_light(job) and not incoming:
                     encode(job, job.run(getattr(result, name)))
                     unsent += job.result
+                    if len(calls) == 1 and not request.chunk:
+                        repeats.learn(payload, request, response)
                 else:
                     yield from self._heavy(job, call, incoming, response, messages, context)
                     response, unsent = pb.StreamResponse(), 0
