@@ -21,6 +21,7 @@ from layerlab_server.course import roster, tokens
 from layerlab_server.course.database import Database
 
 PATIENCE = 120
+DATABASES = ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)]
 COMMAND = [sys.executable, "-c", "from layerlab_server.cli import main; main()"]
 FRAGILE_COMMAND = [sys.executable, str(Path(__file__).with_name("fragile_server.py"))]
 

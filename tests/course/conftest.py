@@ -3,10 +3,8 @@ import sys
 
 import pytest
 
-from course.campus import FRAGILE_COMMAND, Campus
+from course.campus import DATABASES, FRAGILE_COMMAND, Campus
 from course.postgres import Postgres
-
-DATABASES = ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)]
 
 
 @pytest.fixture(scope="session")

@@ -16,8 +16,19 @@ import grpc
 import pytest
 
 import outside
-from course.campus import FRAGILE_COMMAND, HALF_RIGHT, RIGHT, WRONG, Campus, Person, eventually, files, refused, work
-from course.conftest import DATABASES
+from course.campus import (
+    DATABASES,
+    FRAGILE_COMMAND,
+    HALF_RIGHT,
+    RIGHT,
+    WRONG,
+    Campus,
+    Person,
+    eventually,
+    files,
+    refused,
+    work,
+)
 from layerlab.v1 import gradebook_pb2 as pb
 
 pytestmark = pytest.mark.slow

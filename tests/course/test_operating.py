@@ -13,7 +13,7 @@ from click.testing import CliRunner
 import layerlab
 from course.campus import RIGHT, Campus, Person, eventually, refused, work
 from layerlab_server.cli import main
-from layerlab_server.course.database import Database
+from layerlab_server.course.database import Database, _postgresql_url
 from layerlab_server.course.tables import metadata
 from layerlab_server.errors import Refusal
 from layerlab_server.worker.turns import Turns
@@ -43,11 +43,19 @@ def test_a_bad_database_url_is_refused_without_repeating_it(tmp_path, url):
     assert "secret" not in result.output
 
 
+def test_a_password_can_come_from_a_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("LAYERLAB_DATABASE_PASSWORD_FILE", str(tmp_path / "password"))
+    with pytest.raises(Refusal, match="Cannot read LAYERLAB_DATABASE_PASSWORD_FILE"):
+        _postgresql_url("postgresql://user@db/name")
+    (tmp_path / "password").write_bytes(b"p@ss/word\r\n")
+    assert _postgresql_url("postgres://user@db/name").password == "p@ss/word"
+
+
+@pytest.mark.parametrize("running", ["sqlite"], indirect=True)
 def test_only_the_owner_can_read_the_data(running):
     running.new_course().GetCaller()
-    paths = [running.data_dir, *running.data_dir.glob("*.sqlite*")] if not running.url else []
-    assert all(stat.S_IMODE(path.stat().st_mode) & 0o077 == 0 for path in paths)
-    assert running.url or len(paths) == 4
+    modes = [stat.S_IMODE(path.stat().st_mode) for path in (running.data_dir, *running.data_dir.glob("*.sqlite*"))]
+    assert modes == [0o700, 0o600, 0o600, 0o600]
 
 
 def test_tokens_are_created_listed_and_revoked(running):
