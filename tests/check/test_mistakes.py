@@ -153,6 +153,16 @@ def test_averaging_both_parameter_gradients_passes_unless_a_sum_is_stated(check)
     assert errors(check(linear_with(), "linear", reduction="mean")) == ["grad_not_averaged"]
 
 
+def test_a_stale_cache_outside_the_instance(check):
+    source = linear_with().replace("self.x = x", "self.x = KEPT.setdefault('x', x)") + "KEPT = {}"
+    assert errors(check(source, "linear")) == ["stale_cache"]
+
+
+def test_a_bias_update_that_crashes_on_every_batch(check):
+    source = linear_with().replace("return g @ W,", "self.b -= g; return g @ W,")
+    assert errors(check(source, "linear")) == ["bias_grad_not_summed"]
+
+
 def test_state_that_instances_share_shows_with_a_second_one(check):
     report = check(activation_with("relu").replace("self.x = x", "Layer.x = x"), "relu")
     assert errors(report) == ["shared_state"]

@@ -69,6 +69,24 @@ LINEARS = {
         def linear_grad_w(dy, x): return x.T @ dy
         def linear_grad_b(dy): return dy.sum(0)
     """,
+    "one row at a time, with an update": """
+        class FCLayer:
+            def __init__(self, n, m): self.weights, self.bias = np.ones((n, m)), np.ones((1, m))
+            def forward(self, row): self.row = row; return row @ self.weights + self.bias
+            def backward(self, output_error, learning_rate):
+                below = output_error @ self.weights.T
+                self.weights -= learning_rate * self.row.T @ output_error
+                self.bias -= learning_rate * output_error
+                return below
+    """,
+    "gradients as properties": """
+        class Linear:
+            def __init__(self, a, b): self.W, self.b = np.ones((a, b)), np.zeros(b)
+            def forward(self, x, retain_derived=True): self._x = x if retain_derived else None; return x @ self.W + self.b
+            def backward(self, g): self._g = g; return g @ self.W.T
+            grad_W = property(lambda self: self._x.T @ self._g)
+            grad_b = property(lambda self: self._g.sum(0))
+    """,
     "a learning rate written in": """
         class FC:
             def __init__(self, a, b): self.w, self.c = np.ones((a, b)), np.zeros(b)
@@ -197,6 +215,7 @@ ACTIVATIONS = {
             def forward(self, x): self.state = np.tanh(x); return self.state
             def derivative(self): return 1 - self.state**2
     """),
+    "one function for both passes": ("relu", "def relu(x, grad=None): return np.maximum(x, 0) if grad is None else grad * (x > 0)"),
     "a flat list": ("relu", """
         def relu(xs): return [max(0.0, x) for x in xs]
         def relu_grad(xs): return [1.0 if x > 0 else 0.0 for x in xs]

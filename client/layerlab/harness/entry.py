@@ -75,7 +75,7 @@ def _without_output(kind: Kind, bench: Bench, cases: Sequence[Case], name: str) 
     crashed += [miss for miss in misses if isinstance(miss.failure, NameError)]
     if blamed := misshapen or crashed:
         return Attempt([_reading(kind, blamed[0].plan, cases)])
-    return Attempt(remarks=[_cannot_call(name, misses)])
+    return Attempt(remarks=[_cannot_call(name, called or bench.missed("signature") or misses)])
 
 
 def _cannot_call(name: str, misses: list[Miss]) -> Finding:

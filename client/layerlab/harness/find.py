@@ -86,10 +86,10 @@ def _named(definitions: Sequence[Definition], name: str, layer: str) -> Iterator
         if definition.kind == "class" or _is_step(definition.name) or stage(definition.name) == "init":
             yield _entry(definition, definitions, layer)
     for definition in reversed(definitions) if name not in ("network", "loss") else ():
-        # Such as `Activations.relu` or `Network.sigmoid`. A lone `step` is an optimiser's.
+        # Such as `Activations.relu` or `Network.sigmoid`. A lone `step` may be an optimiser's.
         members = sorted(member for member in definition.members if is_named(member, name))
-        if any(map(_is_step, members)) and members != ["step"] and definition not in named:
-            yield Entry(definition, tuple(members))
+        if any(map(_is_step, members)) and definition not in named:
+            yield Entry(definition, tuple(members), guessed=members == ["step"])
 
 
 def _padding(name: str) -> tuple[bool, int]:

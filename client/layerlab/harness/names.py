@@ -58,7 +58,7 @@ _STAGES = _patterns(
 
 # What an argument or an attribute holds.
 _ROLES = _patterns(
-    derivative=r"deriv|^(der|prime|grad|gradient|diff|d|dx|back|backward|backprop)$",
+    derivative=r"deriv(?!ed)|^(der|prime|grad|gradient|diff|d|dx|back|backward|backprop)$",
     grad_output=r"grad|delta|<err|upstream|diff|cotang|adjoint|sensitiv|signal|incoming|nabla|梯度|误差"
     r"|<(g|d|up|top|bar|chain)>|<[dg](out\w*|[aehlopsxyz]|val\w*|loss|[le]d\w*|next|act\w*|prob\w*|in\w*)>",
     weight=r"weight|kernel|theta|matrix|synap|peso|gewicht|poids|权|<([dg]|d[le]d)?(w|ws|wt|wb)>",

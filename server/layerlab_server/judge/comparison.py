@@ -45,6 +45,7 @@ class Comparison:
         self.conventions = reading.conventions | variant
         self.cases = {case.name: case for case in cases}
         self.results: dict[str, Arrays] = {case.name: {} for case in cases} | kind.results(reading, cases)
+        self._seen = {case.name: (case.inputs, self.results[case.name]) for case in cases}
         self.ordinary = [name for name in ORDINARY if name in self.cases]
         self.answers: dict[str, Answer] = {
             name: kind.answer(self.cases[name].inputs, self.conventions) for name in self.ordinary
@@ -133,17 +134,8 @@ class Comparison:
         return np.asarray(~(np.abs(seen - expected) <= self._allowance(name, role)))
 
     def clue(self, name: str, role: str, constants: tuple[float, ...] = ()) -> Clue:
-        right = self.answers[name][role].value
-        return Clue(
-            self.kind,
-            self.conventions,
-            self.cases[name].inputs,
-            self.results[name],
-            self.fault(name, role),
-            role,
-            right,
-            constants,
-        )
+        right, fault = self.answers[name][role].value, self.fault(name, role)
+        return Clue(self.kind, self.conventions, *self._seen[name], fault, role, right, self._seen, constants)
 
     def _name(self, problem: Problem, stress: str) -> Problem:
         for mistake in self.kind.mistakes:

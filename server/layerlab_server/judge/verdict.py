@@ -66,6 +66,9 @@ def _best(kind: Kind, cases: Sequence[Case], attempt: Attempt) -> Comparison | N
         comparisons = [c for c in comparisons if not _is_single(c)]
     for comparison in comparisons:
         comparison.explain()
+    # A crash on a batch, with no wrong number, is also what code for single samples does.
+    if any(_is_single(c) and not c.problems and not c.absent for c in comparisons):
+        comparisons = [c for c in comparisons if not c.problems or not all(p.crashed for p in c.problems.values())]
     strict = any(not c.reading.guessed and "output" in c.results["batch"] for c in comparisons)
     return min((c for c in comparisons if not c.reading.guessed or _resembles(c, strict)), key=_rank, default=None)
 

@@ -98,6 +98,7 @@ def _earlier_pass(trial: Trial) -> tuple[Any, Array | None]:
     try:
         trial.backward("earlier_")
     except FAILURES:
+        trial.place()
         return None, None  # the pass that counts will show it
     trial.end_step()
     trial.forward("earlier_")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from layerlab.harness.names import suggests
 from layerlab.tensors import Array
 
 Path = tuple[Any, ...]
@@ -55,7 +56,15 @@ def children(value: Any) -> dict[Any, Any]:
         return {}
     shared = {k: v for k, v in vars(type(value)).items() if isinstance(v, dict | list | np.ndarray) and k[:2] != "__"}
     slots = {name: getattr(value, name, None) for name in getattr(value, "__slots__", ()) if name[:1] != "_"}
-    return shared | slots | getattr(value, "__dict__", {})
+    computed = [k for k, v in vars(type(value)).items() if isinstance(v, property) and suggests(k, "gradient")]
+    return shared | slots | {name: _property(value, name) for name in computed} | getattr(value, "__dict__", {})
+
+
+def _property(owner: object, name: str) -> Any:
+    try:
+        return getattr(owner, name)
+    except Exception:  # there is nothing to work it out from yet
+        return None
 
 
 def walk(value: Any, path: Path, seen: set[int] | None = None) -> Iterator[tuple[Path, Array | None]]:

@@ -58,7 +58,8 @@ class Activation(Kind):
 
     def offers(self, plan: Plan, method: str, found: list[Parameter], trial: Trial) -> Iterator[Offer]:
         data = [p.name for p in found if p.default is REQUIRED and not self.settings(p)]
-        whole = stage(method) == "backward" or not method
+        optional = any(p.default is None and suggests(p.name, "grad_output") for p in found)
+        whole = stage(method) == "backward" or not method or optional
         needs = ["grad_output"] * (
             whole and any(not any(suggests(n, r) for r in ("x", "output", "cache", "context")) for n in data)
         )

@@ -67,12 +67,9 @@ class Kind:
             yield owner.but(build=Call("", stated.positional, stated.keywords))
         else:
             yield from self.constructions(owner, parameters(owner.owner))
-            if isinstance(owner.owner, type):  # a holder of static methods, perhaps with a purpose of its own
-                yield owner.but(
-                    owner=object.__new__,
-                    build=Call("", ("class",)),
-                    supplies={**owner.supplies, "class": lambda given: owner.owner},
-                )
+            if isinstance(owner.owner, type) and not self.has_parameters:  # the function may be one of a network's
+                unbuilt = {**owner.supplies, "class": lambda given: owner.owner}
+                yield owner.but(owner=object.__new__, build=Call("", ("class",)), supplies=unbuilt)
 
     def constructions(self, owner: Plan, found: list[Parameter]) -> Iterator[Plan]:
         for call in bindings("", found, ("inputs", "outputs", "none"), (), self.settings)[:4]:
@@ -131,7 +128,9 @@ class Kind:
         return (named, False) if named else (others, True)
 
     def _flagged(self, methods: Methods, method: str) -> bool:
-        return any(is_flag(parameter) for parameter in methods.parameters(method))
+        """Whether one function does both passes, by a flag or by being given an upstream gradient."""
+        found = methods.parameters(method)
+        return any(is_flag(p) or (p.default is None and suggests(p.name, "grad_output")) for p in found)
 
     def backwards(self, plan: Plan, methods: Methods, method: str, trial: Trial) -> Iterator[list[Plan]]:
         """Groups of plans that call the method next, the likeliest first."""

@@ -38,6 +38,8 @@ class Linear(Kind):
 
     def settings(self, parameter: Parameter) -> Sequence[str]:
         name, default = parameter.name, parameter.default
+        if default is REQUIRED and suggests(name, "initializer"):
+            return super().settings(parameter)
         if suggests(name, "bias") and (isinstance(default, bool) or (suggests(name, "flag") and default is REQUIRED)):
             return ["false" if self.stated.get("bias") == "none" or name.startswith("no") else "true"]
         if (

@@ -59,6 +59,9 @@ class Search:
             for form in self._forms:
                 if self._worth_trying(form, found):
                     found += self._with_form(built.but(form=form), methods, method)
+            if len(self.bench.misses) == start and not found:  # no call fits it
+                own = Call(method, tuple(parameter.name for parameter in methods.parameters(method)))
+                self.bench.misses.append(Miss(built.but(forward=own), "signature"))
             ran = any(outcome.plan.sources or outcome.clean for outcome in found)
             if ran or any(miss.blank for miss in self.bench.misses[start:]):
                 break

@@ -52,10 +52,10 @@ class Linear(Kind):
             "weight": by_hand(rng, (-2, -1, 0.5, 1, 2), 2, 3),
             "bias": rng.permutation([0.5, -1.0]),
         }
-        other = inputs(2, 4, 3)
-        cases = [Case("small", small), Case("batch", inputs(5, 7, 3)), Case("square", inputs(3, 3, 3))]
+        batch, other = inputs(5, 7, 3), inputs(2, 4, 3)
+        cases = [Case("small", small), Case("batch", batch), Case("square", inputs(3, 3, 3))]
         cases += [
-            Case("large", other | {"x": 512 * other["x"]}),
+            Case("large", batch | {"x": 512 * batch["x"][::-1]}),
             Case("integers", other | {"x": np.ceil(2 * other["x"])}, integers=True),
         ]
         cases += with_history(rng, other)

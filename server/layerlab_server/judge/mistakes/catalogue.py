@@ -25,6 +25,7 @@ class Clue:
     fault: Fault | None
     role: str  # the result to reproduce
     right: Array  # its right value
+    cases: Mapping[str, tuple[Arrays, Arrays]]  # every case's inputs and results, by its name
     k: tuple[float, ...] = ()  # a mistake's unknown constants, while they are fitted
 
     @property

@@ -269,3 +269,10 @@ def over_everything(c: Clue) -> list[Array]:
 )
 def bias_of_one_sample(c: Clue) -> list[Array]:
     return [c.g[-1], c.g[0]]
+
+
+@mistake("bias_grad_not_summed", "grad_bias")
+def does_not_fit_the_bias(c: Clue) -> bool:
+    """Applied to the bias in place, it crashes on every batch, and NumPy names the shape that did not fit."""
+    shapes = [f"broadcast shape ({rows},{columns})" for rows, columns in (c.g.shape, c.g.T.shape)]
+    return c.fault is not None and any(shape in c.fault.message for shape in shapes)

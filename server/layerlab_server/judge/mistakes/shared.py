@@ -28,6 +28,19 @@ def earlier_input(c: Clue) -> Array:
     )
 
 
+@mistake("stale_cache", GRADIENTS)
+def first_input_ever(c: Clue) -> bool:
+    """A cache outside the instance outlives the case that filled it, which is the one that the harness probes with."""
+    firsts = [c.cases[name][0]["x"] for name in ("small", "batch")]
+    return any(
+        np.allclose(results[c.role], c.but(**inputs).right_for(x=first), atol=1e-3)
+        and not np.allclose(results[c.role], c.but(**inputs).right_for(), atol=1e-3)
+        for inputs, results in c.cases.values()
+        for first in firsts
+        if c.role in results and first.shape == inputs["x"].shape and first is not inputs["x"]
+    )
+
+
 @mistake("stale_cache", "output", case="again")
 def earlier_output(c: Clue) -> Array:
     return c.right_for(x=c.inputs["earlier_x"])
