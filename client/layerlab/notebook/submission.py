@@ -1,0 +1,61 @@
+"""A form that hands in the notebook. Running a cell again never spends an attempt, and the link is not saved."""
+
+import inspect
+from pathlib import Path
+from typing import Any
+
+from layerlab.course.work import read_work
+from layerlab.errors import Error
+from layerlab.feedback import translate
+from layerlab.harness.source.documents import read
+from layerlab.harness.wording import say
+from layerlab.lab import connect
+from layerlab.notebook.controls import side_by_side
+from layerlab.notebook.figure import written
+from layerlab.notebook.surroundings import extra, notebook_path
+
+
+def hand_in(assignment_id: str, *work: object) -> Any:
+    """A widget that submits the saved notebook, but only if it holds `work`, classes or functions, as last run."""
+    widgets, here = extra("ipywidgets"), notebook_path()
+    look = {"style": {"description_width": "100px"}, "layout": {"width": "520px"}}
+    link = widgets.Password(description=written(say("Invitation link")), **look)
+    file = widgets.Text(here.name if here else "", description=written(say("Notebook file")), **look)
+    button = widgets.Button(description=translate(say("Hand in")), button_style="primary")
+    outcome = widgets.HTML()
+
+    handed_in: dict[tuple[str, bytes], str] = {}  # the second click of a double click must not spend an attempt
+
+    def submit(_: object) -> None:
+        outcome.value = written(say("Handing in…"))
+        try:
+            if not link.value.strip() or not file.value.strip():
+                raise Error(translate(say("Fill in both the invitation link and the notebook's file.")), "BAD_ARGUMENT")
+            path = (here.parent if here else Path()) / file.value.strip()
+            sent = link.value.strip(), _saved(path, work)
+            if sent not in handed_in:
+                with connect(sent[0]) as course:
+                    handed_in[sent] = course.submit(assignment_id, path)._repr_html_()
+            outcome.value = handed_in[sent]
+        except Error as failure:
+            outcome.value = written(failure.message)
+
+    button.on_click(submit)
+    return widgets.VBox([link, side_by_side(file, button), outcome])
+
+
+def _saved(path: Path, work: tuple[object, ...]) -> bytes:
+    """The code on disk, which is what would be graded."""
+    files = read_work([path])
+    code = "".join(cell.text for file in files for cell in read(file.path, file.content).cells)
+    members = [member for item in work for member in (vars(item).values() if isinstance(item, type) else [item])]
+    for function in filter(inspect.isfunction, members):
+        if inspect.getsource(function).strip() not in code:
+            sentence = say(
+                "Nothing was handed in: {file} does not hold the {name} that you last ran. "
+                "Run your cell and this one again, save the notebook, and then try once more.",
+                file=path.name,
+                name=function.__qualname__,
+            )
+            raise Error(translate(sentence), "NOT_SAVED")
+    return code.encode(errors="replace")
