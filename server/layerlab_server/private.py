@@ -28,12 +28,8 @@ def main() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # nobody reads the pipe from here on
 
     sys.stdin.buffer.read()
-
-    def close() -> None:
-        server.stop(grace=0)
-        backend.close()
-
-    closing = threading.Thread(target=close, daemon=True)
+    # The server is not stopped: nobody waits for a reply, and gRPC would print its farewell in the caller's terminal.
+    closing = threading.Thread(target=backend.close, daemon=True)
     closing.start()
     closing.join(5)
     shutil.rmtree(folder, ignore_errors=True)

@@ -4,6 +4,7 @@ import functools
 import importlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Protocol
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
@@ -11,7 +12,6 @@ from grpc_reflection.v1alpha import reflection
 
 from layerlab.transport import wire
 from layerlab.v1 import check_pb2, compute_pb2, course_pb2, practice_pb2
-from layerlab_server.backend import Backend
 from layerlab_server.errors import Refusal
 from layerlab_server.rpc.compute import ComputeServicer
 from layerlab_server.rpc.gate import Gate, Observer
@@ -20,6 +20,14 @@ from layerlab_server.rpc.tuning import tune_process
 from layerlab_server.settings import Limits
 
 _UNARY_CALLS_AT_ONCE = 1000
+
+
+class Backend(Protocol):
+    """The tokens and the courses."""
+
+    def authenticate(self, metadata: Any) -> None: ...
+    def course_servicer(self) -> object: ...
+    def stop_waiting(self) -> None: ...
 
 
 class Server:
