@@ -17,7 +17,7 @@ from layerlab.harness.conventions import ALSO, CONVENTIONS, LAYERS
 from layerlab.times import moment, zone_named
 from layerlab.v1.assignment_pb2 import Task
 from layerlab.v1.check_pb2 import Exercise
-from layerlab.v1.gradebook_pb2 import Assignment, Counting, Feedback
+from layerlab.v1.gradebook_pb2 import COUNTING_BEST, FEEDBACK_FULL, Assignment, Counting, Feedback
 
 MAX_BYTES = 1 << 20
 
@@ -109,8 +109,8 @@ def _assignment(entries: dict[str, Any], folder: Path) -> Assignment:
         title=top.get("title", lambda value: value and _text(value)) or "",
         late_penalty=top.get("late_penalty", _fraction) or 0,
         max_attempts=top.get("max_attempts", _count) or 0,
-        counting=top.get("counts", lambda value: Counting.Value(_member(value, Counting.keys()))),
-        feedback=top.get("feedback", lambda value: Feedback.Value(_member(value, Feedback.keys()))),
+        counting=top.get("counts", lambda value: Counting.Value(_member(value, Counting.keys()))) or COUNTING_BEST,
+        feedback=top.get("feedback", lambda value: Feedback.Value(_member(value, Feedback.keys()))) or FEEDBACK_FULL,
     )
     _set_times(assignment, top)
 

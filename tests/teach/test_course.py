@@ -17,6 +17,9 @@ from teach.answers import ASSIGNMENT, AVERAGED, ESSAY, RIGHT, WRONG, WRONG_SCORE
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="grading needs Linux")
 
+# It needs a package that is installed here, and that the sandbox does not offer.
+BARRED = "import click\n" + RIGHT.replace("np.zeros(n_out)", "np.zeros(n_out) * bool(click)")
+
 
 @pytest.fixture(scope="module")
 def campus(tmp_path_factory):
@@ -68,10 +71,7 @@ def test_a_student_practises_submits_and_lists_attempts(cli, start):
     assert "grad_averaged" in cli("course", "show", "hw1", "--attempt", 1, link=ada)
 
 
-@pytest.mark.parametrize(
-    "code", [RIGHT, WRONG, AVERAGED, "import click\n" + RIGHT.replace("np.zeros(n_out)", "np.zeros(n_out) * bool(click)")],
-    ids=["right", "wrong", "averaged", "barred import"],
-)  # fmt: skip
+@pytest.mark.parametrize("code", [RIGHT, WRONG, AVERAGED, BARRED], ids=["right", "wrong", "averaged", "barred"])
 def test_practice_and_marks_agree(start, code):
     ada, _ = start()
     Path("work.py").write_text(code)
@@ -87,7 +87,8 @@ def test_a_notebook_goes_without_outputs_and_with_what_it_imports(cli, start, st
     outputs = [{"output_type": "stream", "name": "stdout", "text": "x" * (9 << 20)}]
     cell = {"cell_type": "code", "source": "from right import Linear, relu, relu_backward", "outputs": outputs}
     Path("hw1.ipynb").write_text(json.dumps({"cells": [cell], "nbformat": 4}))
-    assert "Score: 8 / 8" in cli("submit", "hw1", "hw1.ipynb", link=ada)
+    output = cli("submit", "hw1", "hw1.ipynb", link=ada)
+    assert "Score: 8 / 8" in output and "Files sent: hw1.ipynb, right.py." in output
 
     assert "Score: 8 / 8" in cli("course", "show", "hw1", "ada", "--save", "saved", link=staff)
     assert sorted(path.name for path in Path("saved").iterdir()) == ["hw1.ipynb", "right.py"]
@@ -156,7 +157,7 @@ def test_revise_regrade_mark_and_export(cli, start, staff):
     assert "regrade hw1" in cli("course", "publish", "hw1.toml", link=staff)
     changes = [line.split() for line in cli("course", "regrade", "hw1", link=staff).splitlines()]
     assert ["ada", "1", "linear", "3.3", "6"] in changes
-    assert cli("course", "grades", "hw1", link=staff).count("awaiting marks") == 2
+    assert "awaiting marks  8 so far" in cli("course", "grades", "hw1", link=staff)
 
     Path("marks.csv").write_text('student,essay\nada@example.edu,"1,5"\nbo,2\n')
     assert "changed: 2" in cli("course", "marks", "hw1", "marks.csv", link=staff)

@@ -77,7 +77,7 @@ def assignments(course: Course) -> None:
     "--out", default="links.csv", show_default=True, type=click.Path(path_type=Path), help="A new file for the links."
 )
 def roster(course: Course, file: Path, out: Path) -> None:
-    """Import a roster, and write an invitation link for each new student."""
+    """Import a roster, and write a link for each new student."""
     from layerlab.grading.gradebook import as_text
 
     # The server cannot show a link twice, so the file is made first and never replaces another.
@@ -200,7 +200,7 @@ def grades(course: Course, assignment: str) -> None:
 @click.argument("assignment")
 @click.argument("students", nargs=-1)
 def regrade(course: Course, assignment: str, students: tuple[str, ...]) -> None:
-    """Grade everyone's work again, or some students', and list the scores that changed."""
+    """Grade work again, and list the scores that changed."""
     with click.progressbar(length=1, label="Regrading", show_pos=True, file=sys.stderr) as bar:
 
         def progress(done: int, total: int) -> None:
@@ -216,7 +216,7 @@ def regrade(course: Course, assignment: str, students: tuple[str, ...]) -> None:
 @click.option("--out", required=True, type=_FOLDER, help="The folder for results.")
 @sheet_options
 def export(course: Course, assignment: str, out: Path, sheet_path: Path | None, **options: Any) -> None:
-    """Write grades.csv, the class report and feedback pages, and fill in an LMS's sheet."""
+    """Write grades.csv, the report and feedback; fill in a sheet."""
     click.echo(course.export(assignment, out, sheet=sheet_path, **options))
 
 
@@ -224,7 +224,7 @@ def export(course: Course, assignment: str, out: Path, sheet_path: Path | None, 
 @click.option("--assignment", default="")
 @click.option("--student", default="")
 def history(course: Course, assignment: str, student: str) -> None:
-    """List what staff have done, and the scores that regrades changed."""
+    """List what staff have done, and what regrades changed."""
     click.echo(listing.history(course.history(assignment, student)))
 
 

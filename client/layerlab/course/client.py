@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 from layerlab import assignment as assignment_file
 from layerlab.course.scorecard import Scorecard
 from layerlab.course.work import read_work
-from layerlab.errors import Error
+from layerlab.errors import Error, Timeout, Unavailable
 from layerlab.lms.marks import read_marks
 from layerlab.lms.people import Person
 from layerlab.lms.roster import read_roster
@@ -95,7 +95,11 @@ class Course:
         deadline = time.monotonic() + timeout
         request = pb.SubmitRequest(assignment_id=assignment_id, files=read_work(paths), request_id=uuid.uuid4().hex)
         request.wait.FromTimedelta(_wait_until(deadline))
-        reply: pb.SubmitResponse | pb.GetSubmissionResponse = self._call(request, pb.SubmitResponse)
+        try:
+            reply: pb.SubmitResponse | pb.GetSubmissionResponse = self._call(request, pb.SubmitResponse)
+        except (Timeout, Unavailable) as fault:
+            advice = "If the server took the work before that, it is among your attempts: look before submitting again."
+            raise type(fault)(f"{fault} {advice}", fault.reason, code=fault.code) from None
         while reply.submission.result.status == GRADE_STATUS_QUEUED and time.monotonic() < deadline:
             time.sleep(0.2)  # a crowded or stopping server answers without waiting
             again = pb.GetSubmissionRequest(submission_id=reply.submission.id)
@@ -104,7 +108,7 @@ class Course:
                 reply = self._call(again, pb.GetSubmissionResponse)
             except Error:
                 break  # an error here would have the student submit again, and spend a second attempt
-        return Scorecard.of_submission(reply.submission, reply.terms)
+        return Scorecard.of_submission(reply.submission, reply.terms, sent=[file.path for file in request.files])
 
     def attempts(self, assignment_id: str, student: str = "") -> list[Scorecard]:
         """Oldest first, without feedback. With no `student`, staff get everyone's."""
@@ -229,7 +233,9 @@ class Course:
 
     def _call(self, request: Message, reply: type[Reply]) -> Reply:
         method = request.DESCRIPTOR.name.removesuffix("Request")
-        return self._connection.call(f"layerlab.v1.CourseService/{method}", request, reply)
+        # A short deadline of the connection's would end a call that is only waiting for marks.
+        timeout = 3 * _LONGEST_WAIT if "wait" in request.DESCRIPTOR.fields_by_name else None
+        return self._connection.call(f"layerlab.v1.CourseService/{method}", request, reply, timeout)
 
     def _paged(self, request: Any, reply: type[Any], field: str) -> Iterator[Any]:
         while True:

@@ -1,5 +1,6 @@
 """The course's lists, as columns of text for a terminal."""
 
+import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -62,7 +63,10 @@ _RESULT = ("status", "score", "notes")
 
 
 def _result(result: Result) -> tuple[str, str, str]:
-    score = f"{round(result.score, 2):g} / {result.max_score:g}" if result.HasField("score") else ""
+    if result.HasField("score"):
+        score = f"{round(result.score, 2):g} / {result.max_score:g}"
+    else:
+        score = f"{round(result.subtotal, 2):g} so far" if any(mark.HasField("score") for mark in result.marks) else ""
     late = [f"late, -{100 * result.penalty:g}%"] if result.penalty else ["late"] * result.HasField("late_by")
     flags = [*result.flags, *(f"{mark.task} {flag}" for mark in result.marks for flag in mark.flags)]
     return status_of(result), score, "; ".join(late + flags)
@@ -75,7 +79,7 @@ def _mark(mark: Mark) -> str:
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], when_empty: str = "None yet.") -> str:
-    lines = [[" ".join(harmless(cell).split()) for cell in row] for row in (headings, *rows)]
+    lines = [[_plain(cell) for cell in row] for row in (headings, *rows)]
     if len(lines) == 1:
         return when_empty
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
@@ -83,6 +87,12 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], when_empty: s
         "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)).rstrip()
         for line in lines
     )
+
+
+def _plain(cell: str) -> str:
+    """On one line, unable to steer the terminal, and in the characters that it has."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return " ".join(harmless(cell).split()).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _width(text: str) -> int:

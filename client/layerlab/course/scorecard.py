@@ -22,14 +22,14 @@ class Scorecard:
     submission: pb.Submission | None = None  # of an attempt
 
     @classmethod
-    def of_submission(cls, submission: pb.Submission, terms: pb.Terms | None = None) -> Self:
+    def of_submission(cls, submission: pb.Submission, terms: pb.Terms | None = None, sent: Sequence[str] = ()) -> Self:
         receipt = say(
             "Attempt {number} at {assignment} was received at {time}.",
             number=submission.number,
             assignment=submission.assignment_id,
             time=shown(submission.create_time),
         )
-        remarks = [receipt]
+        remarks = [receipt, say("Files sent: {files}.", files=", ".join(sent))] if sent else [receipt]
         if submission.result.status == pb.GRADE_STATUS_NEEDS_REVIEW and not submission.uses_attempt:
             remarks.append(say("It needs review, so it does not use up an attempt."))
         return cls(submission.result, [*remarks, *_terms(terms or pb.Terms())], submission.id, submission)

@@ -33,14 +33,15 @@ def run(root: Path) -> None:
     assignment = Parse((root / "source" / "assignment.json").read_bytes(), pb.Assignment())
     metadata = json.loads((root / "submission_metadata.json").read_bytes())
     earlier = [one for one in metadata.get("previous_submissions") or [] if not one.get("autograder_error")]
-    latest = max(earlier, key=lambda one: datetime.fromisoformat(one["submission_time"]), default={})
+    latest: Json = max(earlier, key=lambda one: datetime.fromisoformat(one["submission_time"]), default={})
     # Gradescope shows only the latest results, so the count of attempts is handed on in them.
     used = _extra_data(latest).get("attempts_used", len(earlier))
     standing = float(latest.get("score") or 0) if used else None
 
     if 0 < assignment.max_attempts <= used:
         refusal = say("All {limit} attempts are used, so this one was not graded.", limit=assignment.max_attempts)
-        tests = (latest.get("results") or {}).get("tests", [])
+        summary = {"name": "Earlier result", "score": standing, "visibility": _score_visibility(assignment)}
+        tests = (latest.get("results") or {}).get("tests") or [summary]
         results = {"score": standing, "output": _said(refusal, say("Your earlier result stands.")), "tests": tests}
     else:
         result, remarks = _grade(assignment, root / "submission", _lateness(metadata))
@@ -91,19 +92,18 @@ def _notice(assignment: pb.Assignment, used: int) -> str:
     sentences = []
     if assignment.max_attempts:
         sentences.append(say("Attempts left: {count}.", count=assignment.max_attempts - used))
-    if assignment.feedback not in (pb.FEEDBACK_UNSPECIFIED, pb.FEEDBACK_FULL):
+    if assignment.feedback != pb.FEEDBACK_FULL:
         sentences.append(say("Your instructor is holding back the full feedback."))
     return _said(*sentences)
 
 
 def _tests(assignment: pb.Assignment, result: pb.Result, remarks: list[Text]) -> list[Json]:
-    later = _release(assignment)
-    visibility = (later or "after_published") if assignment.feedback == pb.FEEDBACK_NONE else "visible"
-    in_full = assignment.feedback in (pb.FEEDBACK_UNSPECIFIED, pb.FEEDBACK_FULL) or visibility == later
+    later, visibility = _release(assignment), _score_visibility(assignment)
+    in_full = assignment.feedback == pb.FEEDBACK_FULL or visibility == later
 
     def tests_of(number: int, mark: Mark) -> Iterator[Json]:
         feedback = marks_text([mark], total=False, encoding="utf-8")
-        test = {"number": str(number), "name": mark.task, "visibility": visibility}
+        test: Json = {"number": str(number), "name": mark.task, "visibility": visibility}
         if mark.status == MARK_STATUS_NEEDS_REVIEW:
             test |= {"name": f"{mark.task} (needs review)", "status": "failed"}
         else:
@@ -123,6 +123,10 @@ def _tests(assignment: pb.Assignment, result: pb.Result, remarks: list[Text]) ->
     said = marks_text(summary, remarks=remarks, encoding="utf-8")
     notes = [{"name": "Notes", "status": "failed", "output": said, "visibility": visibility}] if said else []
     return notes + [test for number, mark in enumerate(result.marks, 1) for test in tests_of(number, mark)]
+
+
+def _score_visibility(assignment: pb.Assignment) -> str:
+    return (_release(assignment) or "after_published") if assignment.feedback == pb.FEEDBACK_NONE else "visible"
 
 
 def _release(assignment: pb.Assignment) -> str | None:
