@@ -124,7 +124,7 @@ def _reach(objects: Sequence[object]) -> list[tuple[dict[str, Any], str]]:
         for name in _names(function.__code__):
             if (id(space), name) not in found:
                 found[id(space), name] = space, name
-                if getattr(space.get(name), "__module__", None) == function.__module__:
+                if name in space and getattr(space[name], "__module__", None) == function.__module__:
                     pending += _functions([space[name]])
     return list(found.values())
 
