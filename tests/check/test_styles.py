@@ -216,6 +216,7 @@ ACTIVATIONS = {
             def derivative(self): return 1 - self.state**2
     """),
     "one function for both passes": ("relu", "def relu(x, grad=None): return np.maximum(x, 0) if grad is None else grad * (x > 0)"),
+    "an output named like a setting": ("sigmoid", "def f(x): return 1 / (1 + np.exp(-x))\ndef f_backward(dA, activation): return dA * activation * (1 - activation)"),
     "a flat list": ("relu", """
         def relu(xs): return [max(0.0, x) for x in xs]
         def relu_grad(xs): return [1.0 if x > 0 else 0.0 for x in xs]

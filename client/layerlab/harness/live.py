@@ -35,6 +35,11 @@ class Live:
         return self._objects[definition.name]
 
     def libraries(self, definition: Definition) -> frozenset[str]:
+        if definition.name not in self._objects:  # perhaps a package that their modules import
+            spaces = [function.__globals__ for function in _functions(list(self._objects.values()))]
+            return frozenset(
+                [definition.name] * any(isinstance(space.get(definition.name), ModuleType) for space in spaces)
+            )
         value = self._objects[definition.name]
         used = [space.get(name) for space, name in _reach([value])] + list(_classes(value))
         names = (item.__name__ if isinstance(item, ModuleType) else getattr(item, "__module__", None) for item in used)

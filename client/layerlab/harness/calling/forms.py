@@ -67,9 +67,8 @@ class Form:
         return array.ravel() if array.size == max(array.shape, default=1) else array
 
 
-def forms(samples: tuple[str, ...], torch: bool) -> list[Form]:
+def forms(samples: tuple[str, ...], data: list[str]) -> list[Form]:
     """The likeliest first. Lists come in fewer arrangements, since nobody nests one sample."""
-    data = ("torch", "torch64", "numpy") if torch else ("numpy",)
     found = [Form(s, d) for d in data for s in samples if s != "scalar"]
     found += [Form(s, "lists") for s in samples if s in (*BATCHES, "flat", "vector")]
     return found + [Form("scalar")] * ("scalar" in samples)

@@ -96,13 +96,20 @@ def _choices(ties: dict[str, list[Path]]) -> Iterator[Sources]:
             yield {role: Source(path) for role, path in zip(ties, choice, strict=True) if path}
 
 
+def _is_unclaimed(path: Path) -> bool:
+    name = label(path)
+    return not _said(path) and (
+        path[0] == "backward" or (suggests(name, "gradient") and not suggests(name, "upstream"))
+    )
+
+
 def _with_misfits(sources: Sources, needed: list[_Wanted], free: dict[Path, Array]) -> Sources:
-    """A gradient of the wrong shape is known by its name, or by being what is left of those returned."""
+    """A gradient of the wrong shape is known by its name, or by being what is left over."""
     sources = dict(sources)
     for by_name in (True, False):
         for one in [one for one in needed if one.role not in sources]:
             left = [path for path in free if all(path != source.path for source in sources.values())]
-            paths = [p for p in left if (_said(p) == one.name if by_name else p[0] == "backward" and not _said(p))]
+            paths = [p for p in left if (_said(p) == one.name if by_name else _is_unclaimed(p))]
             if paths:
                 sources[one.role] = Source(_best(one.name, paths, one.own, free)[0])
     return dict(sorted(sources.items(), key=lambda item: item[0] != "grad_input"))

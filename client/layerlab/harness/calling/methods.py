@@ -5,6 +5,7 @@ from types import FunctionType, SimpleNamespace
 from typing import Any
 
 from layerlab.harness.calling.arguments import Parameter, parameters
+from layerlab.harness.calling.state import Path
 from layerlab.harness.names import gives_both, layers_named, stage
 
 
@@ -61,6 +62,13 @@ class Methods:
         if name not in self._parameters:
             self._parameters[name] = self._read(name)
         return self._parameters[name]
+
+    def touching(self, path: Path) -> list[str]:
+        """The methods of unknown purpose that name the attribute at the start of a path, as an update does."""
+        codes = {
+            name: getattr(getattr(self._owner, name), "__code__", None) for name in self.unknown if path[0] == "layer"
+        }
+        return [name for name, code in codes.items() if code and path[1] in code.co_names]
 
     def _read(self, name: str) -> list[Parameter]:
         if name == "apply" and is_autograd_function(self._owner):

@@ -134,9 +134,9 @@ class Trial:
             self.given["cache"] = fetch(self.roots, path[:2]) if isinstance(returned, tuple) else returned
         self.given["returned"] = returned
 
-    def returned_names(self) -> dict[str, str]:
+    def returned_names(self, at_least: int = 3) -> dict[str, str]:
         """When forward returns many values, backward's parameters tend to have their names. Maps those to roles."""
-        if "returned2" not in self.given:
+        if f"returned{at_least - 1}" not in self.given:
             return {}
         last: dict[str, Any] = {}
         with watching(lambda frame, event: last.update(frame.f_locals) if event == "return" else None):

@@ -8,7 +8,7 @@ from layerlab.harness.calling.plan import Plan, Source, Trial
 from layerlab.harness.calling.state import Path
 from layerlab.harness.calling.supplies import Supplies
 from layerlab.harness.kinds.kind import Builder, Kind, Offer, Outcome, distinct
-from layerlab.harness.names import stage, suggests
+from layerlab.harness.names import gives_both, stage, suggests
 from layerlab.harness.records import Case
 from layerlab.harness.scope import Scope
 from layerlab.tensors import Array
@@ -57,7 +57,7 @@ class Activation(Kind):
         return ([], False) if self.exercise.layer == "step" else super().backward_methods(plan, methods, trial)
 
     def offers(self, plan: Plan, method: str, found: list[Parameter], trial: Trial) -> Iterator[Offer]:
-        data = [p.name for p in found if p.default is REQUIRED and not self.settings(p)]
+        data = [p.name for p in found if p.default is REQUIRED and not self.backward_settings(plan, method, p)]
         optional = any(p.default is None and suggests(p.name, "grad_output") for p in found)
         whole = stage(method) == "backward" or not method or optional
         needs = ["grad_output"] * (
@@ -79,11 +79,7 @@ class Activation(Kind):
     def gradients(self, trial: Trial, new: dict[Path, Array]) -> list[Outcome]:
         plan, shape = trial.plan, trial.inputs["x"].shape
         if not plan.backward and not plan.autograd:
-            return [
-                Outcome(
-                    plan, settled=True, clean=self.exercise.layer == "step" or self.stated.get("gradients") == "none"
-                )
-            ]
+            return [self._without_backward(trial, new)]
         bare = bool(plan.backward) and "grad_output" not in plan.backward[0].roles
         taken = {path: array for path in new if (array := plan.form.take(new[path])) is not None}
         returned = {path: array for path, array in taken.items() if path[0] == "backward"}
@@ -96,3 +92,14 @@ class Activation(Kind):
             jacobian = bare and array.shape == (*shape, *shape[-1:])
             return [Outcome(plan.but(sources={"jacobian" if jacobian else role: Source(path)}), clean=jacobian)]
         return [Outcome(plan, settled=True)]
+
+    def _without_backward(self, trial: Trial, new: dict[Path, Array]) -> Outcome:
+        """What forward returns beside the output is a cache, unless a name says that it is the derivative."""
+        plan = trial.plan
+        named = [role for name, role in trial.returned_names(2).items() if stage(name) == "derivative"]
+        for path in [path for path in new if path[0] == "forward" and path != plan.output]:
+            if gives_both(plan.forward.method) or f"returned{path[-1]}" in named:
+                return Outcome(plan.but(sources={"derivative": Source(path)}), clean=True)
+        return Outcome(
+            plan, settled=True, clean=self.exercise.layer == "step" or self.stated.get("gradients") == "none"
+        )

@@ -20,6 +20,8 @@ from layerlab.v1.check_pb2 import Exercise
 Builder = Callable[[Plan], Trial | None]
 Offer = tuple[Sequence[str], Sequence[str]]  # the roles that a function may take, and those that it must
 
+_FOR_BUILDING = ("name", "one", "initializer", "rng", "legacy_rng", "none", "word_linear", "word_none")
+
 
 class Outcome(NamedTuple):
     plan: Plan
@@ -142,14 +144,11 @@ class Kind:
         returned = trial.returned_names()
 
         def settings(parameter: Parameter) -> Sequence[str]:
-            if parameter.name in returned:
-                return [returned[parameter.name]]
-            if "context" in plan.forward.roles and suggests(parameter.name, "context"):
-                return ["context"]
-            if is_flag(parameter) and method == plan.forward.method:
-                return ["true"]
-            options = self.settings(parameter)  # as forward has it, where it has the same setting
-            return [role for role in options if role in plan.forward.roles] or options
+            return (
+                [returned[parameter.name]]
+                if parameter.name in returned
+                else self.backward_settings(plan, method, parameter)
+            )
 
         found = self.backward_parameters(methods.parameters(method) if method else parameters(trial.given["cache"]))
         tried: set[Call] = set()
@@ -157,6 +156,15 @@ class Kind:
             if calls := [call for call in bindings(method, found, roles, needs, settings) if call not in tried]:
                 tried.update(calls)
                 yield [each for call in calls for each in self.with_backward(plan, call)]
+
+    def backward_settings(self, plan: Plan, method: str, parameter: Parameter) -> Sequence[str]:
+        if "context" in plan.forward.roles and suggests(parameter.name, "context"):
+            return ["context"]
+        if is_flag(parameter) and method == plan.forward.method:
+            return ["true"]
+        # A setting is as forward had it. Where forward had none, an `activation` or a `sigma` is an array.
+        options = self.settings(parameter)
+        return [role for role in options if role in plan.roles] or [r for r in options if r not in _FOR_BUILDING]
 
     def backward_parameters(self, found: list[Parameter]) -> list[Parameter]:
         return found

@@ -1,6 +1,7 @@
 """A Linear layer: how it gets its sizes and parameters, and how it is called."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from layerlab.harness.calling import homes
 from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter, bindings, parameters
@@ -8,7 +9,7 @@ from layerlab.harness.calling.gradients import readings
 from layerlab.harness.calling.methods import Methods
 from layerlab.harness.calling.plan import Plan, Source, Trial, sizes_of
 from layerlab.harness.calling.state import Path, children, fetch
-from layerlab.harness.calling.supplies import RATE, Supplies
+from layerlab.harness.calling.supplies import RATE, Descent, Given, Supplies, common_settings
 from layerlab.harness.kinds.kind import Builder, Kind, Offer, Outcome
 from layerlab.harness.names import stage, suggests
 from layerlab.harness.records import Case
@@ -25,6 +26,7 @@ class Linear(Kind):
 
     def __init__(self, exercise: Exercise, cases: Sequence[Case], scope: Scope) -> None:
         super().__init__(exercise, cases, scope)
+        self._scope = scope
         names = [name for definition in scope.definitions for name in (definition.name, *definition.members)]
         self._has_optimizer = any(stage(name) == "update" for name in names)
         self._cleared_outside = any("grad" in name and stage(name) == "clear" for name in names)
@@ -34,7 +36,20 @@ class Linear(Kind):
         return [role + number for number in self.numbers for role in ("weight", "bias")]
 
     def supplies(self) -> Supplies:
-        return {"name": lambda given: None, "cache": lambda given: (given["x"], given["weight"], given["bias"])}
+        return {
+            "name": lambda given: None,
+            "cache": lambda given: (given["x"], given["weight"], given["bias"]),
+            "optimizer": self._optimizer,
+        }
+
+    def _optimizer(self, given: Given) -> Any:
+        """The learner's own plain gradient descent, which knows their layer; or else a stand-in."""
+        for definition in self._scope.definitions:
+            if definition.kind == "class" and suggests(definition.name, "descent"):
+                cls: Any = self._scope.load(definition)
+                for call in bindings("", parameters(cls), (), (), common_settings)[:1]:
+                    return call(cls, given)
+        return Descent()
 
     def settings(self, parameter: Parameter) -> Sequence[str]:
         name, default = parameter.name, parameter.default
@@ -187,8 +202,9 @@ class Linear(Kind):
 
     def finish(self, plan: Plan, methods: Methods) -> Plan:
         """Adds what a training loop would call between two passes, and what counts the parameters."""
-        used = {call.method for call in plan.backward}
-        between = [self._plain_call(plan, methods, name) for name in methods.update + methods.clear if name not in used]
+        used = {call.method for call in (plan.forward, *plan.backward)}
+        steps = methods.update + methods.clear or [m for s in plan.sources.values() for m in methods.touching(s.path)]
+        between = [self._plain_call(plan, methods, name) for name in dict.fromkeys(steps) if name not in used]
         # A gradient that lies beside its parameter, as in PyTorch, is for an optimiser to clear.
         beside = [source.path[:-1] for source in plan.sources.values() if source.path[-1] == "grad"]
         holder = fetch(Trial(plan, self.probe).roots, beside[-1]) if beside and not plan.lazy else None

@@ -40,7 +40,7 @@ def segments(stack: Sequence[str]) -> list[Segment]:
 class Network(Linear):
     def __init__(self, exercise: Exercise, cases: Sequence[Case], scope: Scope) -> None:
         super().__init__(exercise, cases, scope)
-        self._scope, self._segments = scope, segments(exercise.stack)
+        self._segments = segments(exercise.stack)
         self.numbers = tuple(str(index + 1) for index in range(len(self._segments)))
         self._plan_of = cache(self._find_part)
 

@@ -31,7 +31,11 @@ class _Backward:
         for index, name in enumerate(names):
             start = len(bench.misses)
             if found := self._call(plan, name, trial):
-                found = self._extended(found, names[index + 1 :] + self.methods.update, trial)
+                updates = self.methods.update or [
+                    m for home in plan.homes[:1] for m in self.methods.touching(home.weight)
+                ]
+                later = [m for m in names[index + 1 :] + updates if m != plan.forward.method]
+                found = self._extended(found, later, trial)
                 return found + (self._gradients([plan], kind.probe) if guessed else [])
             for miss in bench.missed("backward", start)[:1] if not guessed else ():
                 if miss.blank or (miss.failure and is_learners(miss.failure)):

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from functools import partial
+from importlib.util import find_spec
 
 from layerlab.harness.calling.arguments import Call, parameters
 from layerlab.harness.calling.forms import BATCHES, SINGLES, Form, forms
@@ -15,7 +16,7 @@ from layerlab.harness.names import stage, suggests
 from layerlab.harness.probing.backward import complete
 from layerlab.harness.probing.bench import Bench, Miss
 from layerlab.harness.records import Arrays
-from layerlab.harness.scope import Scope
+from layerlab.harness.scope import Definition, Scope
 
 _MAX_PLANS = 24
 _BLANKS = (None, Ellipsis, NotImplemented, NotImplementedError)
@@ -29,8 +30,11 @@ class Search:
         backward = [name for name in entry.members if entry.loose and stage(name) in ("backward", "derivative")][:1]
         used = [entry.definition, *(d for d in scope.definitions if d.name in backward)]
         self.libraries = frozenset[str]().union(*map(scope.libraries, used))
-        torch = any(name.startswith("torch") for name in self.libraries)
-        self._forms = [form for form in forms(kind.samples, torch) if kind.allows(form)]
+        # Code that only calls methods of its tensors uses no name from PyTorch, but its file imports it.
+        uses = any(name.startswith("torch") for name in self.libraries)
+        imports = uses or bool(scope.libraries(Definition("torch", "value", entry.definition.file)))
+        data = ["torch", "torch64", "numpy"] if uses else ["numpy", *["torch"] * (imports and bool(find_spec("torch")))]
+        self._forms = [form for form in forms(kind.samples, data) if kind.allows(form)]
 
     def plans(self) -> list[Plan]:
         """The plans that remain for the first way of building the layer under which forward works."""
