@@ -12,7 +12,7 @@ from layerlab.tensors import Array
 
 Point = tuple[float, float]
 
-_LEFT, _TOP, _RIGHT, _BOTTOM = 44, 8, 10, 36
+_LEFT, _TOP, _RIGHT, _BOTTOM = 50, 8, 10, 36
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -57,7 +57,7 @@ class Axis:
 class Chart:
     """`width` and `height` are those of the area inside the axes, in pixels. Marks are cut off at its edge."""
 
-    def __init__(self, x: Axis, y: Axis, width: int = 336, height: int = 200) -> None:
+    def __init__(self, x: Axis, y: Axis, width: int = 330, height: int = 200) -> None:
         self.x, self.y, self.width, self.height = x, y, width, height
         self.marks: list[str] = []
 
@@ -107,10 +107,10 @@ class Chart:
     def _axes(self) -> str:
         width, height = self.width, self.height
         parts = [f'<rect width="{width}" height="{height}" fill="none" stroke="#8884"/>']
-        for fraction, label in self.x.ticks(width // 36):
+        for fraction, label in self.x.ticks(width // 32):
             left = fraction * width
             parts += _rule(f"M{left:.1f} 0v{height}", label), text(left, height + 11, label, "lf-tick")
-        for fraction, label in self.y.ticks(height // 24):
+        for fraction, label in self.y.ticks(height // 32):
             top = (1 - fraction) * height
             parts += _rule(f"M0 {top:.1f}h{width}", label), text(-6, top, label, "lf-tick", "end")
         parts.append(text(width / 2, height + 27, self.x.title, "lf-quiet"))

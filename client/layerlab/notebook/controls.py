@@ -1,4 +1,4 @@
-"""Sliders, and drawings that follow them. Only ipywidgets' own widgets, which JupyterLab, VS Code and Colab all draw."""
+"""Sliders, and drawings that follow them. Only ipywidgets' own widgets: JupyterLab, VS Code and Colab have those."""
 
 import numbers
 from collections.abc import Callable, Sequence

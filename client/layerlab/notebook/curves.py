@@ -55,7 +55,7 @@ def activations(*layers: Activation, lab: Lab | None = None) -> Figure:
     lab, panels = connection(lab), []
     for layer in layers or (*ELEMENTWISE, GELU("tanh"), Softmax()):
         z, a, slope = curve(lab, layer, across(4))
-        chart = Chart(Axis(-4, 4, "z"), Axis(-1.2, 2.2), 196, 130)
+        chart = Chart(Axis(-4, 4, "z"), Axis(-1.2, 2.2), 190, 130)
         chart.line(*broken_at_zero(z, a), BLUE, 2.8)
         chart.line(*broken_at_zero(z, slope), ORANGE, 2, dashed=True)
         panels.append(chart.panel(name_of(layer), "[z, 0, 0]" if isinstance(layer, Softmax) else ""))
@@ -84,14 +84,15 @@ def slope_from_output(*layers: Activation, lab: Lab | None = None) -> Figure:
         lowest = int(a.argmin())
         dips = a[lowest] < a[0] - 1e-3
         shown = a <= (-1.5 * a[lowest] if dips else 1)
-        chart = Chart(Axis.around(a[shown], say("output a")), Axis.around(slope[shown], say("slope f′(z)")))
+        with_room = np.append(slope[shown], 2 * slope.min())  # for the label under the dip
+        chart = Chart(Axis.around(a[shown], say("output a")), Axis.around(with_room, say("slope f′(z)")))
         chart.line(a, slope, BLUE)
         if dips:
             level = 0.6 * a[lowest]
             chart.line([level, level], [chart.y.low, chart.y.high], INK, 1, dashed=True)
-            for side, drop in ((slice(lowest, None, -1), -14), (slice(lowest, None), 10)):
-                twin = curve(connection(lab), layer, [z[side][np.argmax(a[side] > level)]])
+            for side in (slice(lowest, None, -1), slice(lowest, None)):
+                twin = curve(connection(lab), layer, [np.interp(level, a[side], z[side])])
                 chart.dots(level, twin.slope, ORANGE)
-                chart.label((level, twin.slope[0]), f"z ≈ {number(twin.z[0], 1)}", (10, drop), "start")
+                chart.label((level, twin.slope[0]), f"z ≈ {number(twin.z[0])}", (9, 12), "start")
         panels.append(chart.panel(name_of(layer), say("one output, two slopes") if dips else ""))
     return Figure(row(panels))

@@ -67,7 +67,7 @@ def _formula(layer: Linear) -> str:
 
 
 def _grid(name: str, lines: Array, letter: Array, corner: Array) -> Chart:
-    chart = Chart(Axis(-5, 5, f"{name}₁"), Axis(-5, 5, f"{name}₂"), 320, 320)
+    chart = Chart(Axis(-4, 4, f"{name}₁"), Axis(-4, 4, f"{name}₂"), 320, 320)
     for ends in lines:
         chart.line(ends[:, 0], ends[:, 1], f"{BLUE}99", 1)
     chart.area(chart.path(*letter.T), PURPLE, 0.7)

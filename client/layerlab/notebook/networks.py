@@ -69,10 +69,11 @@ def boundaries(nets: Mapping[str, Layers], x: ArrayLike, target: ArrayLike, *, l
             raise InvalidInput(f"A boundary needs one output, but {name} has {outputs.shape[-1]}.", "SHAPE_MISMATCH")
         contours = extra("contourpy").contour_generator(*grid, outputs[..., 0], line_type="Separate")
         chart = Chart(Axis(-reach, reach, "x₁"), Axis(-reach, reach, "x₂"), 300, 300)
-        for colour, levels, chosen in ((BLUE, (-np.inf, 0.5), ~ones), (ORANGE, (0.5, np.inf), ones)):
+        for colour, levels in ((BLUE, (-np.inf, 0.5)), (ORANGE, (0.5, np.inf))):
             for outline, offsets in zip(*contours.filled(*levels), strict=True):
                 chart.area("".join(chart.path(*ring.T) for ring in np.split(outline, offsets[1:-1])), colour, 0.16)
-            chart.dots(points[chosen, 0], points[chosen, 1], colour, 3.5)
+        for colour, chosen in ((BLUE, points[~ones]), (ORANGE, points[ones])):
+            chart.dots(chosen[:, 0], chosen[:, 1], colour, 3.5)
         for line in contours.lines(0.5):
             chart.line(line[:, 0], line[:, 1], INK, 1.5)
         right = np.mean((lab.forward(net, points)[:, 0] > 0.5) == ones)

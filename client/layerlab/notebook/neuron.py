@@ -9,7 +9,7 @@ import numpy as np
 from layerlab.errors import InvalidInput
 from layerlab.harness.wording import say
 from layerlab.lab import Lab
-from layerlab.layers import Activation, Linear, Sigmoid, Softmax, Step, Tanh
+from layerlab.layers import Activation, Linear, ReLU, Sigmoid, Softmax, Step, Tanh
 from layerlab.notebook.chart import Axis, Chart, Point
 from layerlab.notebook.controls import following, side_by_side, slider
 from layerlab.notebook.curves import ELEMENTWISE, across, broken_at_zero, curve, name_of
@@ -38,6 +38,7 @@ def playground(
     sliders = [slider("x₁", x1, 3), slider("x₂", x2, 3), slider("w₁", w1, 3), slider("w₂", w2, 3), slider("b", b, 5)]
     options = {name_of(option): option for option in (*ELEMENTWISE, activation)}
     choice = widgets.ToggleButtons(options=list(options), value=name_of(activation), style={"button_width": "auto"})
+    choice.layout.margin = "2px 2px 10px"
 
     def draw(x1: float, x2: float, w1: float, w2: float, b: float, name: str) -> tuple[str, str]:
         neuron = Neuron.computed(service, (x1, x2), (w1, w2), b, options[name])
@@ -62,10 +63,6 @@ class Neuron:
         # 0.1 + 0.2 - 0.3 must be the 0 that the page shows, or step would fire on a rounding error.
         z = lab.forward(Linear.from_arrays([w], [b]), x).round(9)
         return cls(x, w, b, activation, *(float(values[0]) for values in curve(lab, activation, z)))
-
-    @property
-    def bounded(self) -> bool:
-        return isinstance(self.activation, Step | Sigmoid | Tanh)
 
 
 def _diagram(neuron: Neuron) -> str:
@@ -109,7 +106,7 @@ def _on_the_curve(lab: Lab, neuron: Neuron) -> str:
     z, a, slope = neuron.z, neuron.a, neuron.slope
     reach = next(reach for reach in (6, 12, 24) if abs(z) < 0.97 * reach)
     whole = curve(lab, neuron.activation, across(reach))
-    chart = Chart(Axis(-reach, reach, "z"), Axis.around(whole.a, "a"), 400, _SIDE)
+    chart = Chart(Axis(-reach, reach, "z"), Axis.around(whole.a, "a"), 410, _SIDE)
     chart.line(*broken_at_zero(whole.z, whole.a), GREEN, 2.8)
     chart.line([z, z, -reach], [chart.y.low, a, a], "#888", 1, dashed=True)
     run = np.array([-reach, reach]) / 4
@@ -131,7 +128,7 @@ def _plane(lab: Lab, neuron: Neuron) -> str:
     points = np.outer(distances, along)
     outputs = lab.forward([Linear.from_arrays([neuron.w], [neuron.b]), neuron.activation], points)[:, 0]
 
-    full = 1 if neuron.bounded else 6
+    full = 1 if isinstance(neuron.activation, Step | Sigmoid | Tanh) else 6
     stops = "".join(
         f'<stop offset="{(distance / reach + 1) / 2:.4f}" stop-color="{sign_colour(a)}" '
         f'stop-opacity="{_DEEPEST * min(abs(a) / full, 1):.3f}"/>'
@@ -150,11 +147,12 @@ def _plane(lab: Lab, neuron: Neuron) -> str:
         chart.label(neuron.w, "w", (11 * along[0], -11 * along[1]))
     chart.dots(*neuron.x, INK, 6)
     chart.dots(*neuron.x, GREEN, 4)
-    keys = legend(key("x", GREEN, "dot"), key("z = 0", INK, "dashed"), _colour_scale(full))
+    keys = legend(key("x", GREEN, "dot"), key("z = 0", INK, "dashed"), _colour_scale(neuron.activation, full))
     return f"<div>{chart.panel(say('The output for every input'))}{keys}</div>"
 
 
-def _colour_scale(full: int) -> str:
-    colours = f"linear-gradient(to right, {BLUE}, transparent, {ORANGE})"
-    bar = f'<i class="lf-key-scale" style="background:{colours};opacity:{_DEEPEST}"></i>'
-    return f"<span>a: −{full}{bar}{full}</span>"
+def _colour_scale(activation: Activation, full: int) -> str:
+    low = 0 if isinstance(activation, Step | Sigmoid | ReLU) else -full
+    colours = ", ".join([BLUE, "transparent", ORANGE] if low else ["transparent", ORANGE])
+    bar = f'<i class="lf-key-scale" style="background:linear-gradient(90deg, {colours});opacity:{_DEEPEST}"></i>'
+    return f"<span>a: {number(low, 0)}{bar}{full}{'+' if full > 1 else ''}</span>"
