@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from layerlab import lab as sync
+from layerlab.transport.stream import Cancellation, cancellation
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -17,16 +18,23 @@ _CALLS_AT_ONCE = 32
 def _awaitable(call: Callable[Concatenate[sync.Lab, P], T]) -> Callable[Concatenate["Lab", P], Coroutine[Any, Any, T]]:
     @functools.wraps(call)
     async def method(self: "Lab", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._in_thread(lambda: call(self._opening.result(), *args, **kwargs))
+        scope = Cancellation()
+
+        def work() -> T:
+            cancellation.set(scope)
+            return call(self._opening.result(), *args, **kwargs)
+
+        try:
+            return await self._in_thread(work)
+        except asyncio.CancelledError:
+            scope.cancel()
+            raise
 
     return method
 
 
 class Lab:
-    """Runs the calls of `layerlab.Lab` in threads, so that not even copying a large array holds up the event loop.
-
-    Cancelling a call returns at once; one that was already sent runs on until its reply or its deadline.
-    """
+    """Runs the calls of `layerlab.Lab` in threads, so that not even copying a large array holds up the event loop."""
 
     def __init__(self, open_lab: Callable[[], sync.Lab]) -> None:
         self._threads = ThreadPoolExecutor(_CALLS_AT_ONCE, "layerlab")

@@ -52,6 +52,15 @@ def connect(
     """
     if not isinstance(timeout, int | float) or not timeout > 0:
         raise InvalidInput(f"timeout must be a positive number of seconds, not {timeout}.", "BAD_ARGUMENT")
+    for name, given, kind in (
+        ("address", address, str),
+        ("token", token, str),
+        ("certificate", certificate, str | os.PathLike),
+        ("data_dir", data_dir, str | os.PathLike),
+    ):
+        if given is not None and not isinstance(given, kind):
+            example = ', such as "localhost:50051"' * (name == "address")
+            raise InvalidInput(f"{name} must be text{example}, not {type(given).__name__}.", "BAD_ARGUMENT")
     timeout = min(timeout, 1e7)  # gRPC takes no infinite deadline
     if address and data_dir:
         raise InvalidInput("data_dir is for a private server. Pass it or an address, not both.", "BAD_ARGUMENT")

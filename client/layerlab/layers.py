@@ -24,6 +24,12 @@ class Linear:
                 f"{out_features!r:.40}. For a layer with given weights, use Linear.from_arrays(weight, bias).",
                 "BAD_LAYER",
             )
+        if not isinstance(bias, numbers.Integral | np.bool_):
+            raise InvalidInput(
+                f"A Linear's bias is True or False, not {bias!r:.40}. For a layer with a given bias, use "
+                "Linear.from_arrays(weight, bias).",
+                "BAD_LAYER",
+            )
         self._sizes = int(in_features), int(out_features), bool(bias)
         self._weight: Array | None = None
         self._bias: Array | None = None
@@ -78,6 +84,12 @@ class Linear:
             and _same(self._weight, other._weight)
             and _same(self._bias, other._bias)
         )
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copied or pickled array would be writable, and an uploaded stack could then differ from the server's."""
+        if self._weight is None:
+            return type(self), self._sizes
+        return self.from_arrays, (self._weight, self._bias)
 
     def __hash__(self) -> int:
         return hash(self._sizes)
@@ -159,7 +171,7 @@ class GELU(Activation):
     approximate: Literal["none", "tanh"] = "none"
 
     def __post_init__(self) -> None:
-        if self.approximate not in ("none", "tanh"):
+        if not isinstance(self.approximate, str) or self.approximate not in ("none", "tanh"):
             raise InvalidInput(f'GELU\'s approximate is "none" or "tanh", not {self.approximate!r:.40}.', "BAD_LAYER")
 
     @property

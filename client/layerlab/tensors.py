@@ -19,16 +19,27 @@ DTYPES: dict[int, np.dtype[Any]] = {pb.DTYPE_FLOAT32: _FLOAT32, pb.DTYPE_FLOAT64
 
 def as_floats(values: ArrayLike, name: str) -> Array:
     """float32 and float64 are kept; lists, integers and booleans become float64."""
+    if type(values) is not np.ndarray and _has_masked(values):
+        advice = f"Say what stands in their place, with {name}.filled(value)."
+        raise InvalidInput(f"`{name}` has masked entries, and a layer needs every number. {advice}", "BAD_TENSOR")
     try:
         array = np.asarray(values)
     except (ValueError, TypeError, RuntimeError) as failure:
-        raise InvalidInput(f"`{name}` is not a rectangular array of numbers: {failure}", "BAD_TENSOR") from None
+        raise InvalidInput(
+            f"`{name}` cannot be read as a rectangular array of numbers: {failure}", "BAD_TENSOR"
+        ) from None
     dtype = array.dtype
     if dtype is _FLOAT32 or dtype is _FLOAT64:
         return array
     if dtype.kind not in "biuf":
         raise InvalidInput(f"`{name}` must hold real numbers, but its dtype is {dtype}.", "BAD_DTYPE")
     return array.astype(_FLOAT32 if dtype.char == "f" else _FLOAT64, copy=False)
+
+
+def _has_masked(values: object) -> bool:
+    """NumPy would drop the mask, of an array or of the rows in a list, and use what it hides."""
+    rows = values if isinstance(values, list | tuple) and values and isinstance(values[0], np.ndarray) else [values]
+    return any(isinstance(row, np.ndarray) and hasattr(row, "mask") and np.ma.is_masked(row) for row in rows)
 
 
 def describe(array: Array, into: pb.Tensor) -> Array:

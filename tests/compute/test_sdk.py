@@ -201,3 +201,16 @@ def test_a_loop_of_like_calls_gives_what_each_gives_alone(lab, rng, shape, dtype
         for got, want in zip([lab.forward(resident, x), short.input, *short.params], expected, strict=True):
             assert_array_equal(got, want, strict=True)
             assert got.flags.writeable
+
+
+def test_a_pickled_layer_stays_immutable():
+    for layer in (Linear(2, 1, bias=False), Linear.from_arrays([[1, 2]], [3])):
+        copy = pickle.loads(pickle.dumps(layer))
+        assert copy == layer
+    assert not copy.weight.flags.writeable
+
+
+def test_a_file_that_holds_no_certificate_is_named(server):
+    with layerlab.connect(server.address, certificate=__file__) as lab, pytest.raises(layerlab.Error) as caught:
+        lab.forward(ReLU(), 1)
+    assert caught.value.reason == "BAD_CERTIFICATE"

@@ -111,13 +111,11 @@ class ComputeCalls(Calls):
 
 
 def _listed(calls: Iterable[Sequence[Any]], form: str) -> list[Sequence[Any]]:
-    try:
+    if np.iterable(calls):
         listed = list(calls)
-        if set(map(len, listed)) <= {form.count(",") + 1} and set(map(type, listed)).isdisjoint({dict, set}):
+        in_order = all(issubclass(kind, Sequence) for kind in set(map(type, listed)))
+        if in_order and set(map(len, listed)) <= {form.count(",") + 1}:
             return listed
-    except TypeError:
-        if isinstance(calls, Iterator):  # the caller's own generator may be what failed
-            raise
     raise InvalidInput(f"Pass a list of calls, each a tuple ({form}).", "BAD_ARGUMENT")
 
 

@@ -185,6 +185,9 @@ def loss(name: str, prediction: ArrayLike, target: ArrayLike, reduction: str, lo
     request = Request(lambda result, read: Loss(result.loss.value, read(result.loss.grad)))
     body = request.call.loss
     body.kind, body.reduction = _choice("The loss", name, _LOSSES), _choice("The reduction", reduction, _REDUCTIONS)
+    if not isinstance(logits, numbers.Integral | np.bool_ | None):
+        advice = "It says what kind of numbers the prediction holds."
+        raise InvalidInput(f"logits is True, False or None, not {logits!r:.40}. {advice}", "BAD_ARGUMENT")
     if logits is not None:
         body.logits = bool(logits)
     request.outgoing += (

@@ -39,11 +39,20 @@ def channel(address: Address, replica: Endpoint, certificate: Path | None, timeo
         trusted, name = _pinned(replica, address.fingerprint, timeout)
         options.append(("grpc.ssl_target_name_override", name))
         return grpc.secure_channel(target, grpc.ssl_channel_credentials(trusted), options)
-    try:
-        roots = certificate.read_bytes() if certificate else None
-    except OSError as failure:
-        raise Error(f"The certificate {certificate} cannot be read: {failure.strerror}.", "BAD_CERTIFICATE") from None
+    roots = _roots(certificate) if certificate else None
     return grpc.secure_channel(target, grpc.ssl_channel_credentials(roots), options)
+
+
+def _roots(certificate: Path) -> bytes:
+    """gRPC would report a file that holds no certificate as a server that cannot be reached."""
+    try:
+        pem = certificate.read_bytes()
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(certificate)
+    except OSError as failure:
+        raise Error(
+            f"{certificate} cannot be read as a PEM certificate: {failure.strerror}.", "BAD_CERTIFICATE"
+        ) from None
+    return pem
 
 
 def _pinned(replica: Endpoint, fingerprint: str, timeout: float) -> tuple[bytes, str]:

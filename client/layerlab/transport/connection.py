@@ -16,7 +16,7 @@ from layerlab import errors
 from layerlab.transport import channels, fork, wire
 from layerlab.transport.address import Address
 from layerlab.transport.private import PrivateServer
-from layerlab.transport.stream import Metadata, Stream, Streams
+from layerlab.transport.stream import Metadata, Stream, Streams, cancellation
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Message)
@@ -66,6 +66,8 @@ class Connection:
         def attempt(streams: Streams, deadline: float) -> T:
             stream = streams.take(deadline)
             try:
+                if scope := cancellation.get():
+                    scope.follow(stream)
                 return exchange(stream)
             except BaseException:  # Ctrl-C too: the next caller must not be handed this one's reply
                 stream.close()
@@ -94,17 +96,19 @@ class Connection:
         deadline = time.monotonic() + timeout
         failures, lost_at = 0, None
         while True:
-            index = self._current
+            index, streams = self._current, None
             try:
-                result = attempt(self._replicas.get(index) or self._open(index), deadline)
+                streams = self._replicas.get(index) or self._open(index)
+                result = attempt(streams, deadline)
                 self._reached = True
                 return result
             except (grpc.RpcError, errors.Error, StopIteration) as failure:
                 error = _translated(failure)
             except ValueError:  # how gRPC says that another thread has just closed the channel
-                if index in self._replicas:
+                if streams is self._replicas.get(index) or streams is None:
                     raise
                 error = errors.from_status("UNAVAILABLE", "", "the channel was closed")
+            del streams  # a closed channel is not kept through the wait
             now, failures = time.monotonic(), failures + 1
             if error.reason == "DEADLINE_EXCEEDED" or (error.reason == "UNAVAILABLE" and now >= deadline):
                 raise errors.Timeout(

@@ -6,8 +6,11 @@ import queue
 import threading
 import time
 from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 
 import grpc
+
+from layerlab.errors import Error
 
 Metadata = tuple[tuple[str, str], ...]
 
@@ -32,6 +35,28 @@ class Stream:
         self.closed = True
         self._call.cancel()
         self._outbox.put(None)
+
+
+class Cancellation:
+    """Lets another thread end the calls that are made while this is the value of `cancellation`."""
+
+    def __init__(self) -> None:
+        self._cancelled = False
+        self._stream: Stream | None = None
+
+    def follow(self, stream: Stream) -> None:
+        self._stream = stream
+        if self._cancelled:
+            raise Error("The call was cancelled.", "CANCELLED")
+
+    def cancel(self) -> None:
+        """Should the stream have passed to another caller just now, that one retries."""
+        self._cancelled = True
+        if self._stream:
+            self._stream.close()
+
+
+cancellation: ContextVar[Cancellation | None] = ContextVar("cancellation", default=None)
 
 
 class Streams:
