@@ -28,11 +28,14 @@ class Stack:
         self.project, self.port = f"layerlab-test-{uuid.uuid4().hex[:8]}", free_port()
 
     def __call__(self, *arguments, **variables):
+        return self.piped(b"", *arguments, **variables).decode().strip()
+
+    def piped(self, given, *arguments, **variables):
         command = ["docker", "compose", "--project-name", self.project, "--env-file", os.devnull, *arguments]
         environment = os.environ | {"LAYERLAB_PUBLIC_PORT": str(self.port)} | variables
-        done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, encoding="utf-8")
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout.strip()
+        done = subprocess.run(command, cwd=ROOT, env=environment, input=given, capture_output=True)
+        assert done.returncode == 0, (done.stdout + done.stderr).decode(errors="replace")
+        return done.stdout
 
     def inspect(self, service):
         return json.loads(subprocess.check_output(["docker", "inspect", *self("ps", "--quiet", service).split()]))
@@ -90,12 +93,19 @@ def test_a_course_on_two_workers_outlasts_down_and_up(compose, folder):
     assert "chroot" in compose("logs", "worker")
 
 
-def test_a_public_host_turns_on_tls_and_tokens(compose):
+def test_a_public_host_wants_tls_and_a_token_and_its_links_outlast_a_restore(compose):
     public = {"LAYERLAB_PUBLIC_HOST": "localhost"}
     compose("up", "--wait", "server", **public)
     assert "0.0.0.0" in compose.published_on("server")
     link = compose.token("notebook")
-    compose("up", "--wait", "--force-recreate", "--no-deps", "server", **public)  # the certificate must be kept
+
+    dump = compose.piped(b"", "exec", "-T", "db", "pg_dump", "-U", "layerlab", "--format=custom")
+    certificate = compose.piped(b"", "exec", "-T", "server", "cat", "/data/tls.pem")
+    compose("down", "--volumes")
+    compose("up", "--wait", "db", **public)
+    compose.piped(dump, "exec", "-T", "db", "pg_restore", "-U", "layerlab", "-d", "layerlab", "--single-transaction")
+    compose.piped(certificate, "run", "--rm", "-T", "server", "sh", "-c", "umask 077; cat > /data/tls.pem", **public)
+    compose("up", "--wait", "server", **public)
     with layerlab.connect(link) as lab:
         assert lab.param_count(layerlab.Linear(4, 3)).total == 15
 

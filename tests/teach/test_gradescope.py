@@ -120,7 +120,8 @@ def test_a_fault_in_the_assignment_shows_when_the_zip_is_built(cli):
 def test_the_scripts_from_python_3_10(tmp_path):
     """setup.sh really fetches a Python and installs the wheel, as it does on Gradescope's Ubuntu 22.04."""
     old = tmp_path / "system"
-    if subprocess.run([outside.program("python3.10"), "-m", "venv", old]).returncode:
+    command = [outside.program("python3.10"), "-m", "venv", old]
+    if subprocess.run(command, env=os.environ | {"PYENV_VERSION": "3.10"}).returncode:
         outside.lacking("python3.10 does not run")
     root = tmp_path / "autograder"
     root.mkdir()
@@ -138,6 +139,10 @@ def test_the_scripts_from_python_3_10(tmp_path):
         subprocess.run(["./run_autograder"], cwd=root, env=environment, check=True)
 
     assert autograder.submit(WRONG, run=run)["score"] == WRONG_SCORE
+    if os.geteuid() == 0:  # as on Gradescope, whose kernel may have no Landlock
+        environment["LAYERLAB_SANDBOX"] = "chroot"
+    uses_scipy = "from scipy.special import expit\n" + RIGHT.replace("(x > 0)", "(expit(0) * x > 0)")
+    assert autograder.submit(uses_scipy, run=run)["score"] == 8
 
     # That layerlab was installed from a wheel, and can build an autograder in its turn.
     subprocess.run([root / "python/bin/layerlab", "gradescope", "hw1.toml", "--out", "again.zip"], cwd=root, check=True)

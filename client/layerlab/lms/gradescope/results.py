@@ -4,6 +4,8 @@ A failure of ours writes nothing. Gradescope then reports an autograder error, w
 """
 
 import json
+import os
+import random
 import sys
 import tempfile
 import time
@@ -151,4 +153,7 @@ def _said(*sentences: Text) -> str:
 
 
 if __name__ == "__main__":
+    if sys.platform == "linux":
+        # The container has half a core and little memory, but may see a large host's cores, and get a sandbox for each.
+        os.sched_setaffinity(0, random.sample(sorted(os.sched_getaffinity(0)), 1))
     run(Path(sys.argv[1]))
