@@ -104,3 +104,9 @@ def test_metrics_count_the_calls_on_a_stream(server, remote):
     before = forwards()
     remote.forward(ReLU(), 1)
     assert forwards() == before + 1
+
+
+def test_health_says_what_it_does_not_know_and_refuses_a_huge_request(channel):
+    health = health_pb2_grpc.HealthStub(channel)
+    for name, code in [("unknown", grpc.StatusCode.NOT_FOUND), ("x" * 20_000, grpc.StatusCode.RESOURCE_EXHAUSTED)]:
+        assert health.Check.future(health_pb2.HealthCheckRequest(service=name)).code() == code

@@ -106,3 +106,28 @@ def test_a_rush_of_large_unary_calls_is_not_read_all_at_once(tmp_path):
         assert set(threads.map(call, range(40))) <= {grpc.StatusCode.OK, grpc.StatusCode.RESOURCE_EXHAUSTED}
         assert peak(server) - idle < 1000 * MIB  # unbounded, it would be over 5,000
         assert call(0) == grpc.StatusCode.OK
+
+
+@linux
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ["layerlab.v1.ComputeService/Stream", "grpc.health.v1.Health/Check"])
+def test_memory_stays_bounded_when_callers_keep_no_limit(tmp_path, method):
+    payload, sent = pb.StreamRequest(chunk=bytes(30 * MIB)).SerializeToString(), []
+
+    def oversized():
+        sent.append(True)
+        yield payload
+
+    with (
+        serve(tmp_path, "--max-call-mib", "32", "--memory-mib", "64", "--cache-mib", "1") as server,
+        grpc.insecure_channel(server.address) as channel,
+        layerlab.connect(server.address) as lab,
+    ):
+        grpc.channel_ready_future(channel).result()
+        server.process.suspend()  # so that all the messages arrive together
+        calls = [channel.stream_stream(f"/{method}")(oversized()) for _ in range(64)]
+        until(lambda: len(sent) == len(calls))
+        server.process.resume()
+        assert grpc.StatusCode.OK not in {call.code() for call in calls}
+        assert peak(server) < 1400 * MIB  # the ceiling is 874, and the messages are 1,920
+        assert lab.forward(ReLU(), [1]) == [1]

@@ -1,5 +1,6 @@
 """What users of other gRPC services report."""
 
+import asyncio
 import os
 import select
 import signal
@@ -15,6 +16,7 @@ import grpc
 import numpy as np
 import psutil
 import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import layerlab
 from layerlab import Linear, ReLU
@@ -183,6 +185,22 @@ def test_a_server_that_does_not_answer_meets_the_deadline(server, size):
         lab.forward(ReLU(), np.ones(size))
 
 
+@posix
+def test_cancelled_asyncio_calls_free_their_threads(server):
+    async def calls():
+        async with layerlab.aio.connect(server.address, timeout=1000) as lab:
+            await lab.forward(ReLU(), 1)
+            with frozen(server):
+                for n in range(40):
+                    with pytest.raises(TimeoutError):
+                        await asyncio.wait_for(lab.forward(ReLU(), n), 0.01)
+                with pytest.raises(layerlab.InvalidInput):  # needs a thread, but no server
+                    await asyncio.wait_for(lab.forward(ReLU(), "text"), 60)
+            assert await asyncio.gather(*(lab.forward(ReLU(), n) for n in range(40))) == list(range(40))
+
+    asyncio.run(calls())
+
+
 def test_an_address_where_nothing_listens():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
@@ -248,6 +266,8 @@ def test_sigterm_finishes_the_call_in_flight_and_a_restart_goes_unnoticed(tmp_pa
         with grpc.insecure_channel(server.address) as channel, idle_streams(server.address, 1) as (idle,):
             in_flight = ComputeServiceStub(channel).Stream(requests())
             next(in_flight)
+            watcher = health_pb2_grpc.HealthStub(channel).Watch(health_pb2.HealthCheckRequest())
+            assert next(watcher).status == health_pb2.HealthCheckResponse.SERVING  # and must not delay the end
             server.process.send_signal(signal.SIGTERM)
             until(idle.done)
             go_on.set()

@@ -14,6 +14,8 @@ from google.protobuf.message import DecodeError, Message
 from layerlab.transport import wire
 from layerlab_server.errors import Refusal
 from layerlab_server.rpc.budget import Budget
+from layerlab_server.rpc.ceiling import Ceiling
+from layerlab_server.settings import Limits
 
 log = logging.getLogger(__name__)
 
@@ -22,14 +24,19 @@ Observer = Callable[[str, str, float], None]  # method, status code, seconds
 
 _SMALL_REQUEST = wire.MIB // 4
 _LARGEST_REQUESTS_AT_ONCE = 3
+_REQUEST_COPIES = 3  # that gRPC and protobuf make
+_IDLE_MIB = 512  # code, threads and small calls
 _STALLED_SECONDS = 60
 
 
 class Gate:
-    def __init__(self, authenticate: Callable[[Any], None] | None, max_request: int, observer: Observer | None) -> None:
-        self._authenticate, self._max_request, self._observer = authenticate, max_request, observer
+    def __init__(self, authenticate: Callable[[Any], None] | None, limits: Limits, observer: Observer | None) -> None:
+        self._authenticate, self._observer = authenticate, observer
+        self.max_request = (limits.max_call_mib + 1) * wire.MIB
         self._logs_all = log.isEnabledFor(logging.DEBUG)
-        self._intake = Budget(_LARGEST_REQUESTS_AT_ONCE * max_request, max_waiting=1000)
+        self._intake = Budget(_LARGEST_REQUESTS_AT_ONCE * self.max_request, max_waiting=1000)
+        budgets = (_IDLE_MIB + limits.memory_mib + limits.cache_mib) * wire.MIB + _REQUEST_COPIES * self._intake.total
+        self.ceiling = Ceiling(budgets)
         # Calls that hold memory while they wait on their caller, and since when.
         self.stalled: dict[grpc.ServicerContext, float] = {}
 
@@ -46,6 +53,7 @@ class Gate:
             try:
                 with ExitStack() as held:
                     self.authenticate(context)
+                    self.ceiling.cover(context)
                     request = self._receive(requests, request_type, context, held)
                     reply: bytes = getattr(servicer(), method.name)(request, context).SerializeToString()
             except grpc.RpcError:  # the caller has gone
@@ -62,9 +70,9 @@ class Gate:
     ) -> Message:
         """gRPC tells a message's size only by delivering it. One that is not announced is taken to be the largest."""
         announced = dict(context.invocation_metadata()).get(wire.REQUEST_BYTES, "")
-        room = int(announced) if announced.isdigit() and len(announced) < 16 else self._max_request
-        if room > self._max_request:
-            raise too_large("The request", room, self._max_request)
+        room = int(announced) if announced.isdigit() and len(announced) < 16 else self.max_request
+        if room > self.max_request:
+            raise too_large("The request", room, self.max_request)
         if room <= _SMALL_REQUEST:
             payload = next(requests, b"")
         else:

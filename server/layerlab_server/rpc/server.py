@@ -7,12 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
 import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
 
-from layerlab.transport import wire
 from layerlab.v1 import check_pb2, compute_pb2, course_pb2, practice_pb2
 from layerlab_server.errors import Refusal
+from layerlab_server.rpc import public
 from layerlab_server.rpc.compute import ComputeServicer
 from layerlab_server.rpc.gate import Gate, Observer
 from layerlab_server.rpc.stream import Streams
@@ -34,12 +32,12 @@ class Server:
     def __init__(self, backend: Backend, limits: Limits, wants_token: bool, observer: Observer | None = None) -> None:
         tune_process()
         self._backend = backend
-        max_request = (limits.max_call_mib + 1) * wire.MIB
-        gate = Gate(backend.authenticate if wants_token else None, max_request, observer)
+        gate = Gate(backend.authenticate if wants_token else None, limits, observer)
+        self._ceiling = gate.ceiling
         # An open stream holds a thread. Threads are started as needed, and an idle one costs little.
-        threads = ThreadPoolExecutor(limits.max_streams + _UNARY_CALLS_AT_ONCE, "rpc")
+        threads = ThreadPoolExecutor(limits.max_streams + _UNARY_CALLS_AT_ONCE + public.CALLS_AT_ONCE, "rpc")
         options = [
-            ("grpc.max_receive_message_length", max_request),
+            ("grpc.max_receive_message_length", gate.max_request),
             ("grpc.so_reuseport", 0),  # or a second server would silently take half the calls
             ("grpc.http2.max_ping_strikes", 0),  # a client that pings through a long call is not hung up on
             ("grpc.keepalive_permit_without_calls", 1),
@@ -56,17 +54,16 @@ class Server:
             practice_pb2.DESCRIPTOR.services_by_name["PracticeService"]: _on_first_use("practice", "PracticeServicer"),
             course_pb2.DESCRIPTOR.services_by_name["CourseService"]: backend.course_servicer,
         }
-        self._health = health.HealthServicer()
-        for service, servicer in services.items():
-            handlers = {
+        ours = {
+            service.full_name: {
                 method.name: self._streams.handler if method.client_streaming else gate.unary(method, servicer)
                 for method in service.methods
             }
-            self._server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service.full_name, handlers)])
-            self._health.set(service.full_name, health_pb2.HealthCheckResponse.SERVING)
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
-        names = [*(service.full_name for service in services), health.SERVICE_NAME, reflection.SERVICE_NAME]
-        reflection.enable_server_reflection(names, self._server)
+            for service, servicer in services.items()
+        }
+        self._public = public.Public(gate.ceiling, list(ours))
+        for name, handlers in (ours | self._public.handlers).items():
+            self._server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(name, handlers)])
 
     def bind(self, target: str, credentials: grpc.ServerCredentials | None = None) -> int:
         """Returns the port."""
@@ -83,15 +80,17 @@ class Server:
             ) from None
 
     def start(self) -> None:
+        self._ceiling.start()
         self._server.start()
 
     def stop(self, grace: float) -> None:
         """Takes no new calls, and gives those under way `grace` seconds to finish."""
-        self._health.enter_graceful_shutdown()
         stopped = self._server.stop(grace)
+        self._public.drain()
         self._streams.drain()
         self._backend.stop_waiting()
         stopped.wait()
+        self._ceiling.stop()
 
 
 def _on_first_use(module: str, name: str) -> Callable[[], object]:

@@ -44,6 +44,7 @@ class Streams:
                     context.cancel()
 
     def _serve(self, messages: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
+        self._gate.ceiling.cover(context)
         try:
             self._gate.authenticate(context)
             idle_since = self._admit(context)
