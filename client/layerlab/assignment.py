@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from layerlab.errors import Error
-from layerlab.harness.conventions import ALSO, CONVENTIONS, LAYERS
+from layerlab.harness.conventions import ACTIVATIONS, ALSO, CONVENTIONS, LAYERS
 from layerlab.times import moment, zone_named
 from layerlab.v1.assignment_pb2 import Task
 from layerlab.v1.check_pb2 import Exercise
@@ -43,6 +43,11 @@ def zone(path: str | os.PathLike[str]) -> tzinfo | None:
     """The course's time zone, as far as a file that `load` has accepted shows it."""
     top = _Table(_parse(_read(Path(path))), _TOP_KEYS)
     return top.get("timezone", _zone) or top.get("due", lambda value: moment(value).tzinfo)
+
+
+def read_stack(value: object) -> list[str]:
+    """Sizes and activations, from a list or from text with commas. Raises ValueError."""
+    return [item if item.isdecimal() else _choice(item, ACTIVATIONS, "size or activation") for item in _names(value)]
 
 
 def _read(path: Path) -> str:
@@ -170,7 +175,7 @@ def _task(entries: object, folder: Path) -> Task:
         adapter=table.get("adapter", lambda value: _adapter(value, folder)) or "",
         also=table.get("also", lambda value: [_choice(part, ALSO) for part in _names(value)]),
         slope=table.get("slope", _number),
-        stack=table.get("stack", lambda value: [_step(item) for item in _names(value)]),
+        stack=table.get("stack", read_stack),
         for_marks=True,
     )
     weights = table.get("weights", lambda value: {_name(part): _amount(n) for part, n in _mapping(value).items()})
@@ -221,10 +226,6 @@ def _names(value: object) -> list[str]:
 
 def _zone(value: object) -> tzinfo:
     return zone_named(_text(value))
-
-
-def _step(item: str) -> str:
-    return _spelt(item, LAYERS) or item
 
 
 def _flag(value: object) -> bool:

@@ -103,6 +103,7 @@ def test_other_ways_of_typing_it_mean_the_same(read, clean, typed):
         ('[[exercise]]\nid = "mlp"', '[[Exercise]]\nid = "mlp"', ["`exercise` is given twice"]),
         ('"linear"', '"linaer"', ["`layer`", "nearest is 'linear'"]),
         ('"xavier"', '"xaver"', ["`also`", "nearest is 'xavier'"]),
+        ('"relu"', '"rleu"', ["`stack`", "nearest is 'relu'"]),
         ('"mean"', '"maen"', ["`reduction`", "nearest is 'mean'"]),
         ('"last"', '"latest"', ["`counts`", "nearest is 'last'"]),
         ("points = 6", "points = -6", ["`points`", "negative"]),

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 import layerlab
+from layerlab.assignment import read_stack
 from layerlab.cli.terminal import show
 from layerlab.errors import Error
 from layerlab.harness.conventions import LAYERS
@@ -28,8 +29,10 @@ _USUAL = ("linear", "sigmoid", "relu", "gelu")
     metavar="NAME",
     help=f"An exercise, in place of the usual or found ones: {', '.join(LAYERS[:-1])}.",
 )
-@click.option("--stack", default="", metavar="LIST", help="Add a network of these sizes and activations: 4,5,relu,3.")
-def command(name: Path, source: Path | None, layers: tuple[str, ...], stack: str) -> None:
+@click.option(
+    "--stack", type=read_stack, metavar="LIST", help="Add a network of these sizes and activations: 4,5,relu,3."
+)
+def command(name: Path, source: Path | None, layers: tuple[str, ...], stack: list[str] | None) -> None:
     """Write ID.toml, a commented assignment file, and ID.ipynb, a starter notebook.
 
     With --from, the exercises and their conventions are those of your solution, which must earn full marks.
@@ -41,7 +44,7 @@ def command(name: Path, source: Path | None, layers: tuple[str, ...], stack: str
     for path in filter(Path.exists, paths):
         raise Error(f"{path} is there already. Move it, or choose another id.", reason="FILE_EXISTS")
 
-    networks = [Exercise(layer="network", stack=re.findall(r"[^\s,]+", stack.lower()))] if stack else []
+    networks = [Exercise(layer="network", stack=stack)] if stack else []
     if source:
         drafts = _from_solution(source, layers, networks)
     else:

@@ -46,7 +46,7 @@ class _LiveAsGraded(Live):
 
     def __init__(self, *objects: object) -> None:
         super().__init__(*objects)
-        self.chosen = False
+        self.picked = False
 
     def load(self, definition: Definition) -> object:
         if barred := {name.partition(".")[0] for name in self.libraries(definition)} - GRADING_IMPORTS:
