@@ -21,8 +21,7 @@ TARGETS = POINTS.sum(axis=1, keepdims=True) > 0
 
 def words(markup):
     """What a reader sees. Parsing it proves that it is well formed."""
-    root = ElementTree.fromstring(markup)
-    root.remove(root.find("style"))
+    root = ElementTree.fromstring(re.sub("<style>.*</style>", "", markup, flags=re.DOTALL))
     assert not re.search(r"\b(nan|inf)\b", markup)
     return " ".join(root.itertext())
 
@@ -133,7 +132,7 @@ class TestWithTheExtra:
             outside.package(name)
 
     def test_the_playground_at_the_ends_of_its_sliders(self, lab):
-        choice, middle, charts = notebook.playground(lab=lab).children
+        _, choice, middle, charts = notebook.playground(lab=lab).children
         for values, z in (((3, 3, 3, 3, 5), "23.00"), ((3, 3, -3, -3, -5), "−23.00"), ((1, 1, 0, 0, 0), "0.00")):
             for slider, value in zip(middle.children[0].children, values, strict=True):
                 slider.value = value
@@ -151,12 +150,12 @@ class TestWithTheExtra:
 
     def test_a_lost_server_leaves_no_old_numbers(self):
         with layerlab.connect() as lab:
-            choice, _, charts = notebook.playground(lab=lab).children
+            _, choice, _, charts = notebook.playground(lab=lab).children
         choice.value = "ReLU"
         assert "closed" in html.unescape(charts.value) and "data-name" not in charts.value
 
     def test_the_grid_scales_then_shears_then_rotates(self, lab):
-        controls, view = notebook.transformation(lab=lab).children
+        _, controls, view = notebook.transformation(lab=lab).children
         sliders = [slider for column in controls.children for slider in column.children]
         for slider, value in zip(sliders, (90, 1, 0.5, 2, -1, -3), strict=True):
             slider.value = value

@@ -107,6 +107,7 @@ def test_the_form_hands_in_saved_work_once(browser, address, folder, invitation)
     form.get_by_label("Invitation link").fill(invitation)
     button.click()
     shows(form, "Nothing was handed in")
+    assert form.get_by_label("Invitation link").input_value() == ""
 
     command(page, "docmanager:save")
     button.dblclick()

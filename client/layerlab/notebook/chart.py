@@ -107,7 +107,8 @@ class Chart:
     def _axes(self) -> str:
         width, height = self.width, self.height
         parts = [f'<rect width="{width}" height="{height}" fill="none" stroke="#8884"/>']
-        for fraction, label in self.x.ticks(width // 32):
+        crowded = any(len(label) > 4 for _, label in self.x.ticks(width // 32))
+        for fraction, label in self.x.ticks(width // (56 if crowded else 32)):
             left = fraction * width
             parts += _rule(f"M{left:.1f} 0v{height}", label), text(left, height + 11, label, "lf-tick")
         for fraction, label in self.y.ticks(height // 32):

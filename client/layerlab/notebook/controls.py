@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from layerlab.errors import Error, InvalidInput
-from layerlab.notebook.figure import Figure, Words, written
+from layerlab.notebook.figure import Words, framed, styles, written
 from layerlab.notebook.surroundings import extra
 
 
@@ -29,11 +29,17 @@ def side_by_side(*children: Any) -> Any:
     return extra("ipywidgets").Box(children, layout={"flex_flow": "row wrap", "align_items": "center"})
 
 
+def assembled(*children: Any) -> Any:
+    """The styles get a widget of their own: sent with each drawing, they would make the whole page restyle."""
+    widgets = extra("ipywidgets")
+    return widgets.VBox([widgets.HTML(styles(), layout={"display": "none"}), *children])
+
+
 def following(controls: Sequence[Any], draw: Callable[..., Sequence[str]]) -> list[Any]:
     """A widget for each drawing that `draw` makes from the controls' values."""
 
     def drawn() -> list[str]:
-        return [Figure(body).html() for body in draw(*(control.value for control in controls))]
+        return [framed(body) for body in draw(*(control.value for control in controls))]
 
     def redraw(_: object) -> None:
         try:

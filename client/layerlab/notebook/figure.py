@@ -25,7 +25,7 @@ class Figure:
 
     def html(self) -> str:
         """A fragment that carries its own styles, and takes its light or dark colours from the page around it."""
-        return f'<div class="layerlab-figure"><style>{_styles()}</style>{self.body}</div>'
+        return framed(styles() + self.body)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a web page that needs no other file."""
@@ -39,8 +39,12 @@ class Figure:
 
 
 @cache
-def _styles() -> str:
-    return Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
+def styles() -> str:
+    return f"<style>{Path(__file__).with_suffix('.css').read_text(encoding='utf-8')}</style>"
+
+
+def framed(body: str) -> str:
+    return f'<div class="layerlab-figure">{body}</div>'
 
 
 def written(words: Words) -> str:

@@ -9,7 +9,7 @@ from layerlab.harness.wording import say
 from layerlab.lab import Lab
 from layerlab.layers import Linear
 from layerlab.notebook.chart import Axis, Chart
-from layerlab.notebook.controls import following, side_by_side, slider
+from layerlab.notebook.controls import assembled, following, side_by_side, slider
 from layerlab.notebook.figure import BLUE, GREEN, INK, ORANGE, PURPLE, key, legend, number, row
 from layerlab.notebook.surroundings import connection, extra
 from layerlab.tensors import Array
@@ -46,10 +46,10 @@ def transformation(*, lab: Lab | None = None) -> Any:
         moved = service.forward_many((layer, points) for points in (_LINES, _LETTER, _CORNER))
         panels = _grid("x", _LINES, _LETTER, _CORNER).panel(say("Input")), _grid("y", *moved).panel(say("Output"))
         keys = key(say("first column of W"), ORANGE), key(say("second column of W"), GREEN), key("b", INK, "dashed")
-        return [_formula(layer) + row(panels) + legend(*keys)]
+        return [_formula(layer) + row(panels, "pair") + legend(*keys)]
 
     (view,) = following(sliders, draw)
-    return widgets.VBox([side_by_side(widgets.VBox(sliders[:3]), widgets.VBox(sliders[3:])), view])
+    return assembled(side_by_side(widgets.VBox(sliders[:3]), widgets.VBox(sliders[3:])), view)
 
 
 def _formula(layer: Linear) -> str:

@@ -11,7 +11,7 @@ from layerlab.harness.wording import say
 from layerlab.lab import Lab
 from layerlab.layers import Activation, Linear, ReLU, Sigmoid, Softmax, Step, Tanh
 from layerlab.notebook.chart import Axis, Chart, Point
-from layerlab.notebook.controls import following, side_by_side, slider
+from layerlab.notebook.controls import assembled, following, side_by_side, slider
 from layerlab.notebook.curves import ELEMENTWISE, across, broken_at_zero, curve, name_of
 from layerlab.notebook.figure import BLUE, GREEN, INK, ORANGE, key, legend, number, row, sign_colour, svg, text
 from layerlab.notebook.surroundings import connection, extra
@@ -42,10 +42,12 @@ def playground(
 
     def draw(x1: float, x2: float, w1: float, w2: float, b: float, name: str) -> tuple[str, str]:
         neuron = Neuron.computed(service, (x1, x2), (w1, w2), b, options[name])
-        return _diagram(neuron), _formula(neuron) + row([_on_the_curve(service, neuron), _plane(service, neuron)])
+        charts = _on_the_curve(service, neuron), _plane(service, neuron)
+        return _diagram(neuron), _formula(neuron) + row(charts, "pair")
 
     diagram, charts = following([*sliders, choice], draw)
-    return widgets.VBox([choice, side_by_side(widgets.VBox(sliders), diagram), charts])
+    diagram.layout.flex = "1 1 300px"
+    return assembled(choice, side_by_side(widgets.VBox(sliders), diagram), charts)
 
 
 @dataclass(frozen=True)
@@ -71,20 +73,20 @@ def _diagram(neuron: Neuron) -> str:
         return f'<path d="M{start[0]} {start[1]}L{end[0]} {end[1]}" {stroke} stroke-linecap="butt"/>'
 
     def node(x: float, y: float, name: str, value: str, colour: str = "#888888") -> str:
-        circle = f'<circle cx="{x}" cy="{y}" r="28" fill="{colour}22" stroke="{colour}" stroke-width="1.5"/>'
+        circle = f'<circle cx="{x}" cy="{y}" r="31" fill="{colour}22" stroke="{colour}" stroke-width="1.5"/>'
         return circle + text(x, y - 10, name, "lf-quiet") + text(x, y + 7, value, "lf-strong")
 
     parts = [
-        wire((67, 39), (183, 70), neuron.w[0]),
-        wire((67, 115), (183, 84), neuron.w[1]),
-        wire((210, 133), (210, 105), neuron.b / 2),
+        wire((70, 42), (180, 70), neuron.w[0]),
+        wire((70, 112), (180, 84), neuron.w[1]),
+        wire((210, 134), (210, 108), neuron.b / 2),
         text(132, 34, f"w₁ = {number(neuron.w[0], 1)}"),
         text(132, 121, f"w₂ = {number(neuron.w[1], 1)}"),
         text(210, 144, f"b = {number(neuron.b, 1)}"),
-        node(40, 32, "x₁", number(neuron.x[0], 1)),
-        node(40, 122, "x₂", number(neuron.x[1], 1)),
+        node(40, 34, "x₁", number(neuron.x[0], 1)),
+        node(40, 120, "x₂", number(neuron.x[1], 1)),
         node(210, 77, "z", number(neuron.z)),
-        '<path d="M238 77h30M384 77h26" stroke="#888" stroke-width="1.5"/><path d="M415 77l-8 4v-8z" fill="#888"/>',
+        '<path d="M241 77h27M384 77h24" stroke="#888" stroke-width="1.5"/><path d="M412 77l-8 4v-8z" fill="#888"/>',
         '<rect x="268" y="60" width="116" height="34" rx="8" fill="#8882" stroke="#888" stroke-width="1.5"/>',
         text(326, 77, name_of(neuron.activation)),
         node(444, 77, "a", number(neuron.a, 3), GREEN),

@@ -1,4 +1,4 @@
-"""A form that hands in the notebook. Running a cell again never spends an attempt, and the link is not saved."""
+"""A form that hands in the notebook. Unlike a call in a cell, it spends no attempt when all cells are run."""
 
 import inspect
 from pathlib import Path
@@ -24,17 +24,21 @@ def hand_in(assignment_id: str, *work: object) -> Any:
     button = widgets.Button(description=translate(say("Hand in")), button_style="primary")
     outcome = widgets.HTML()
 
+    invitation = ""
     handed_in: dict[tuple[str, bytes], str] = {}  # the second click of a double click must not spend an attempt
 
     def submit(_: object) -> None:
+        nonlocal invitation
+        if link.value.strip():  # some editors save a widget's value in the notebook, and the link is a secret
+            invitation, link.value, link.placeholder = link.value.strip(), "", "••••••••"
         outcome.value = written(say("Handing in…"))
         try:
-            if not link.value.strip() or not file.value.strip():
+            if not invitation or not file.value.strip():
                 raise Error(translate(say("Fill in both the invitation link and the notebook's file.")), "BAD_ARGUMENT")
             path = (here.parent if here else Path()) / file.value.strip()
-            sent = link.value.strip(), _saved(path, work)
+            sent = invitation, _saved(path, work)
             if sent not in handed_in:
-                with connect(sent[0]) as course:
+                with connect(invitation) as course:
                     handed_in[sent] = course.submit(assignment_id, path)._repr_html_()
             outcome.value = handed_in[sent]
         except Error as failure:
