@@ -1,0 +1,103 @@
+"""Runs a contender in an environment of its own, which is built at first use from environments/NAME.txt."""
+
+import ipaddress
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+ROOT = Path(__file__).parent.parent
+
+# layerlab's server tells glibc to keep freed memory. Everybody else gets the same.
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
+
+
+def python_of(environment: str) -> Path:
+    pins, folder = ROOT / f"benchmarks/environments/{environment}.txt", ROOT / f".venv-{environment}"
+    python, installed = folder / "bin/python", folder / "installed.txt"
+    if not installed.exists() or installed.read_text() != pins.read_text():
+        print(f"Installing {pins.name} into {folder.name}", file=sys.stderr)
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", "--requirement", pins], check=True)
+        installed.write_text(pins.read_text())
+    return python
+
+
+class Contender:
+    """Takes orders and answers as lines of JSON. It is frozen between its turns, since some spin while idle."""
+
+    def __init__(self, process: psutil.Popen) -> None:
+        self._process = process
+        self.greeting = self.receive()
+        self._family = _family_of(process)
+        for member in self._family:
+            for link in member.net_connections():
+                if link.status == psutil.CONN_LISTEN and not _is_loopback(link.laddr.ip):
+                    raise SystemExit(f"{member.name()} listens on {link.laddr.ip}, which is not loopback.")
+
+    def send(self, *order: object) -> None:
+        print(json.dumps(order), file=self._process.stdin, flush=True)
+
+    def receive(self) -> Any:
+        if not (line := self._process.stdout.readline()):
+            raise SystemExit(f"{' '.join(map(str, self._process.args))} failed.")
+        return json.loads(line)
+
+    def freeze(self) -> None:
+        for member in self._family:
+            member.suspend()
+
+    def take_turn(self, *order: object) -> Any:
+        for member in self._family:
+            member.resume()
+        self.send(*order)
+        answer = self.receive()
+        self.freeze()
+        return answer
+
+
+@contextmanager
+def started(python: Path | str, module: str, *arguments: str, env: dict[str, str]) -> Iterator[Contender]:
+    with tempfile.TemporaryDirectory() as scratch:
+        paths = {
+            **dict.fromkeys(["HOME", "TMPDIR"], scratch),
+            "PATH": f"{Path(python).parent}{os.pathsep}{os.environ['PATH']}",
+            "PYTHONPATH": f"{ROOT}{os.pathsep}{ROOT / 'server'}",
+        }
+        command = [python, "-m", f"benchmarks.contenders.{module}", *arguments]
+        quiet = {"PYTHONWARNINGS": "ignore", "GRPC_VERBOSITY": "ERROR"}
+        process = psutil.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=os.environ | paths | quiet | env
+        )
+        try:
+            yield Contender(process)
+        finally:
+            _end(_family_of(process))
+
+
+def _family_of(process: psutil.Process) -> list[psutil.Process]:
+    try:
+        return [process, *process.children(recursive=True)]
+    except psutil.NoSuchProcess:
+        return []
+
+
+def _end(family: list[psutil.Process]) -> None:
+    """Asks first, as Triton would otherwise leave its shared memory behind."""
+    for steps in ((psutil.Process.terminate, psutil.Process.resume), (psutil.Process.kill,)):
+        for member in family:
+            with suppress(psutil.NoSuchProcess):
+                for step in steps:
+                    step(member)
+        family = psutil.wait_procs(family, timeout=4)[1]
+
+
+def _is_loopback(host: str) -> bool:
+    return ipaddress.ip_address(host.removeprefix("::ffff:")).is_loopback
