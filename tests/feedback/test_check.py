@@ -103,6 +103,27 @@ def test_a_stack_is_sizes_and_names_or_layers(lab):
     assert not lab.check(stack="4,5,relu", **options).passed
 
 
+def test_layers_and_stacks_may_be_spelt_as_people_type_them(lab):
+    def adapter(x, weight1, bias1):
+        return np.maximum(x @ weight1.T + bias1, 0)
+
+    for stack in ('[4, 5, "relu"]', [4, 5, "ReLU"], "4，5，relu"):
+        assert lab.check(stack=stack, adapter=adapter, gradients="none").passed
+    assert layers(lab.check(module(LINEAR + LEAKY), layer="Dense, LeakyReLU")) == ["linear", "leaky_relu"]
+
+
+def test_globals_are_taken_as_their_module(lab):
+    assert layers(lab.check(vars(module(LINEAR + LEAKY)))) == ["linear", "leaky_relu"]
+
+
+def test_a_network_without_a_stack_is_said_to_be_unchecked(lab):
+    live = module(LINEAR + "class MLP:\n    def forward(self, x, y, z): ...")
+    for code, outcome in ((live, "right"), (live.MLP, "unchecked")):
+        report = lab.check(code)
+        assert report.outcome == outcome
+        assert "MLP was not checked" in report.text()
+
+
 def test_the_seed_chooses_the_cases(lab):
     messages = [lab.check(module(AVERAGED), seed=seed).findings[0].message for seed in (1, 1, 2)]
     assert messages[0] == messages[1] != messages[2]

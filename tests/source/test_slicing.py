@@ -273,3 +273,26 @@ def test_libraries_follow_helpers_and_ignore_words():
             return relu(helper(x))  # not scipy.special
     ''')
     assert files.libraries(definition(files, "f")) == {"scipy.special.expit", "scipy.special.erf", "torch.relu"}
+
+
+def test_a_scripts_options_take_their_defaults(monkeypatch):
+    monkeypatch.setattr("sys.argv", ["layerlab", "check", "hw.py"])
+    files = script("""
+        import argparse
+        def f(): return args.lr
+        if __name__ == "__main__":
+            parser = argparse.ArgumentParser()
+            parser.add_argument("--lr", default=0.25)
+            args = parser.parse_args()
+    """)
+    assert load(files, "f")() == 0.25
+
+
+def test_scikit_learns_mixins_are_not_needed():
+    text = "from sklearn.base import BaseEstimator, ClassifierMixin\nclass Net(BaseEstimator, ClassifierMixin): n = 3"
+    assert load(script(text, allowed_imports=()), "Net").n == 3
+    assert load(script("class BaseEstimator: n = 4\nclass Net(BaseEstimator): pass"), "Net").n == 4
+
+
+def test_a_cell_may_be_pasted_from_a_console():
+    assert load(cells(">>> def f(x):\n...     return 2 * x\n...\n>>> f(1)"), "f")(2) == 4

@@ -1,16 +1,27 @@
 """What `lab.check` makes of its arguments."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from types import ModuleType
 
 from layerlab.errors import InvalidInput
-from layerlab.harness.conventions import CONVENTIONS
+from layerlab.harness.conventions import CONVENTIONS, LAYERS
 from layerlab.harness.live import Live
 from layerlab.harness.scope import Scope
 from layerlab.harness.source import Files
 from layerlab.layers import Activation, Linear
 from layerlab.v1.check_pb2 import Exercise
+
+_SPELLINGS = {layer.replace("_", ""): layer for layer in LAYERS} | {
+    "dense": "linear",
+    "affine": "linear",
+    "swish": "silu",
+    "bce": "binary_cross_entropy",
+    "mlp": "network",
+}
+_STACK_WORD = re.compile(r"""[^\s,，\[\]()'"]+""")
 
 
 def exercise_from(
@@ -50,9 +61,9 @@ def exercise_from(
 def _stack(stack: Sequence[object]) -> list[str]:
     words: list[str] = []
     width = None
-    for item in stack.replace(",", " ").split() if isinstance(stack, str) else stack:
+    for item in _STACK_WORD.findall(stack) if isinstance(stack, str) else stack:
         if not isinstance(item, Linear):
-            words.append(item.name if isinstance(item, Activation) else str(item))
+            words.append(item.name if isinstance(item, Activation) else _spelt(str(item)))
             continue
         if width is None:
             words.insert(0, str(item.in_features))
@@ -63,13 +74,18 @@ def _stack(stack: Sequence[object]) -> list[str]:
     return words
 
 
+def _spelt(name: str) -> str:
+    """Our name for `LeakyReLU`, `cross-entropy` or `Dense`. Any other word is left for the server to refuse."""
+    return _SPELLINGS.get(re.sub(r"[\s_-]", "", name).lower(), name.strip())
+
+
 def layer_names(layer: object) -> list[str]:
     if isinstance(layer, list | tuple):
         return list(dict.fromkeys(name for item in layer for name in layer_names(item)))
     if isinstance(layer, Linear | Activation):
         return ["linear" if isinstance(layer, Linear) else layer.name]
     if isinstance(layer, str):
-        return [layer.strip().lower().replace("-", "_").replace(" ", "_").replace("leakyrelu", "leaky_relu")]
+        return [_spelt(name) for name in layer.split(",")]
     raise InvalidInput(f"layer is a name such as 'linear' or 'gelu', not {layer!r:.40}.", "BAD_ARGUMENT")
 
 
@@ -77,12 +93,15 @@ def _flattened(code: Sequence[object]) -> Iterator[object]:
     for item in code:
         if type(item) in (list, tuple):  # a named tuple of functions is a layer in itself
             yield from _flattened(item)  # type: ignore[arg-type]
+        elif isinstance(item, dict) and "__name__" in item:  # globals()
+            module = ModuleType(item["__name__"])
+            vars(module).update(item)
+            yield module
         else:
             yield item
 
 
 def scope_from(given: Sequence[object]) -> Scope:
-
     code = list(_flattened(given))
     paths = [Path(item).expanduser() for item in code if isinstance(item, str | os.PathLike)]
     if not paths:

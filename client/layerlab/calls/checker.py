@@ -6,10 +6,11 @@ from functools import partial
 from layerlab.errors import InvalidInput
 from layerlab.harness.conventions import LAYERS
 from layerlab.harness.find import is_named
+from layerlab.harness.names import layers_named
 from layerlab.harness.records import Attempt, Case
 from layerlab.harness.run import attempt, layers_in
 from layerlab.harness.scope import Scope
-from layerlab.harness.wording import error, say
+from layerlab.harness.wording import error, note, say
 from layerlab.transport.connection import Connection
 from layerlab.v1 import report_pb2 as pb
 from layerlab.v1.check_pb2 import DrawCasesRequest, DrawCasesResponse, Exercise, JudgeRequest, JudgeResponse
@@ -28,7 +29,10 @@ class Checker:
         """Checks the layers that the code names or, if it names none, those that it behaves like."""
         entry = self._options.entry
         if layers := [layer for layer in layers_in(scope) if not entry or is_named(entry, layer)]:
-            return self.check(layers, partial(attempt, scope, adapter=adapter))
+            reports = self.check(layers, partial(attempt, scope, adapter=adapter))
+            if not entry and (advice := _network_advice(scope)):
+                reports[-1].findings.append(note(advice))
+            return reports
         layers = [layer for layer in LAYERS if layer != "network"]
         reports = self.check(layers, partial(attempt, scope, adapter=adapter, searching=True))
         best: dict[str, pb.Report] = {}
@@ -84,10 +88,23 @@ def _distance(report: pb.Report) -> list[bool]:
     return [part.state != pb.PART_STATE_PASSED for part in report.parts]
 
 
-def _nothing_found(scope: Scope) -> pb.Report:
+def _network_advice(scope: Scope) -> pb.Text | None:
+    """Without this, a file whose network is wrong would seem to have passed."""
+    for definition in scope.definitions:
+        if definition.kind != "function" and layers_named(definition.name) == {"network"}:
+            return say(
+                "{name} was not checked. To check it as a network, give its sizes and activations, "
+                'as in stack=[4, 5, "relu", 3] (or --stack 4,5,relu,3).',
+                name=definition.name,
+            )
+    return None
 
+
+def _nothing_found(scope: Scope) -> pb.Report:
     findings = [finding for finding, _ in scope.problems]
-    if scope.definitions:
+    if advice := _network_advice(scope):
+        findings.append(error(advice))
+    elif scope.definitions:
         names = ", ".join(list(dict.fromkeys(definition.name for definition in scope.definitions))[:12])
         seen = say("The names here do not say which layer this is: {names}.", names=names)
         advice = say('Name it with layer="..." (or --layer): one of {layers}.', layers=", ".join(LAYERS))

@@ -16,6 +16,7 @@ MAX_FILE_BYTES = 256 << 20  # a notebook's pictures count
 MAX_CODE_CHARACTERS = 2_000_000
 
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w+)(.*)")
+_PROMPT = re.compile(r"(?m)^(?:>>>|\.\.\.)(?: |$)")
 _MAGICS_OF_PYTHON = {"time", "capture", "prun", "add_to"}
 
 
@@ -120,6 +121,8 @@ def _sources(notebook: Any) -> list[str]:
 
 
 def _add(document: Document, path: str, label: str, text: str) -> None:
+    if text.lstrip().startswith(">>> "):  # pasted from a console, which IPython accepts
+        text = _PROMPT.sub("", text)
     magic = _CELL_MAGIC.match(text) if "%%" in text else None
     if magic is None:
         document.cells.append(Cell(label, textwrap.dedent(text) if text.lstrip("\n")[:1].isspace() else text))

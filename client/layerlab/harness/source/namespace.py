@@ -162,6 +162,9 @@ class Namespace:
             end = next(following, _END)
             for change in changes:
                 if binding.position < change.position < end and change not in self._results:
+                    # A binding that is used from a branch not taken, as under `__main__`, brings its changes along.
+                    if not all(self._is_taken(arm) for arm in change.branches if arm not in binding.branches):
+                        continue
                     if change.position < self._position:
                         self._change(change, value)
                     else:
@@ -170,7 +173,7 @@ class Namespace:
             self._change(*self._later.pop(0))
 
     def _change(self, change: Statement, owner: object) -> None:
-        if change in self._results or not all(map(self._is_taken, change.branches)):
+        if change in self._results:
             return
         try:
             self._run(change)

@@ -14,8 +14,10 @@ from layerlab.v1.report_pb2 import Finding
 
 Kind = Literal["class", "function", "import", "assignment", "change", "test", "broken"]
 
-_GROWS = {"append", "extend", "update", "add", "setdefault"}
+_GROWS = {"append", "extend", "update", "add", "setdefault", "add_argument", "set_defaults"}
 _COMPILERS = {"jit", "njit", "script"}  # they change no result, and would look for globals that are not there yet
+# These change no result either, and scikit-learn is slow to import or is not there.
+_MIXINS = {"BaseEstimator", "ClassifierMixin", "RegressorMixin", "TransformerMixin"}
 _ATTACHES = {"add_to_class", "patch_to"}
 
 
@@ -77,6 +79,7 @@ class Outline:
     def _add(self, node: ast.stmt | Broken, branches: tuple[Branch, ...]) -> None:
         match node:
             case ast.ClassDef():
+                node.bases = [base for base in node.bases if not self._is_mixin(base)]
                 self._bind([node.name], self._statement("class", node, branches))
             case ast.FunctionDef():
                 self._add_function(node, branches)
@@ -151,7 +154,17 @@ class Outline:
     def _is_class(self, name: str) -> bool:
         return any(statement.kind == "class" for statement in self.bindings.get(name, ()))
 
+    def _is_mixin(self, base: ast.expr) -> bool:
+        return last_name(base) in _MIXINS and any(
+            isinstance(s.node, ast.ImportFrom) and (s.node.module or "").startswith("sklearn")
+            for s in self.bindings.get(last_name(base), ())
+        )
+
     def _add_assignment(self, node: ast.stmt, targets: list[ast.expr], branches: tuple[Branch, ...]) -> None:
+        match node:
+            case ast.Assign(value=ast.Call(ast.Attribute(attr="parse_args" | "parse_known_args"), [], []) as call):
+                # The script's defaults apply: the command line is ours.
+                call.args = [ast.copy_location(ast.List([], ast.Load()), call)]
         names = []
         for target in _unpacked(targets):
             match target:

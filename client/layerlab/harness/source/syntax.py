@@ -110,7 +110,8 @@ def explain(failure: SyntaxError, label: str, text: str, lines_before: int = 0) 
     lines = text.split("\n")
     number = min(failure.lineno or 1, len(lines))
     line = lines_before + number
-    sentences = [say("{file} has a syntax error on line {line}: {cause}.", file=label, line=line, cause=failure.msg)]
+    cause = failure.msg.rstrip("?.")
+    sentences = [say("{file} has a syntax error on line {line}: {cause}.", file=label, line=line, cause=cause)]
     if code_point := re.search(r"U\+([0-9A-F]{4})\b", failure.msg):
         typed = chr(int(code_point[1], 16))
         meant = _PUNCTUATION.get(typed) or unicodedata.normalize("NFKC", typed)
