@@ -124,6 +124,28 @@ def test_a_network_without_a_stack_is_said_to_be_unchecked(lab):
         assert "MLP was not checked" in report.text()
 
 
+def test_a_dense_layer_may_hold_its_activation_unless_linear_is_asked_for(lab):
+    text = LINEAR.replace("return x @ self.W.T + self.b", "self.y = np.tanh(x @ self.W.T + self.b); return self.y")
+    text = text.replace("return g @", "g = g * (1 - self.y**2); return g @")
+    dense = module(text.replace("Linear", "Dense"))
+    report = lab.check(dense)
+    assert report.passed
+    assert "Dense also applies tanh" in report.text()
+    assert lab.check(dense, layer="linear").outcome == lab.check(module(text)).outcome == "wrong"
+    assert lab.check(module(text.replace("Linear", "Dense").replace("y**2", "y"))).outcome == "wrong"
+
+
+def test_a_cross_entropy_may_be_the_binary_one_unless_the_other_is_asked_for(lab):
+    live = module("""
+import numpy as np
+def cross_entropy(p, y): return -np.sum(y * np.log(p + 1e-9) + (1 - y) * np.log(1 - p + 1e-9))
+def cross_entropy_grad(p, y): return (1 - y) / (1 - p + 1e-9) - y / (p + 1e-9)
+""")
+    report = lab.check(live)
+    assert (layers(report), report.passed) == (["binary_cross_entropy"], True)
+    assert lab.check(live, layer="cross_entropy").outcome == "wrong"
+
+
 def test_the_seed_chooses_the_cases(lab):
     messages = [lab.check(module(AVERAGED), seed=seed).findings[0].message for seed in (1, 1, 2)]
     assert messages[0] == messages[1] != messages[2]

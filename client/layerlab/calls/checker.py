@@ -17,6 +17,8 @@ from layerlab.v1.check_pb2 import DrawCasesRequest, DrawCasesResponse, Exercise,
 
 Harness = Callable[[Exercise, Sequence[Case]], Attempt]
 
+_FUSED = ("relu", "sigmoid", "tanh", "leaky_relu", "softmax")
+
 
 class Checker:
     def __init__(self, connection: Connection, options: Exercise, seed: int) -> None:
@@ -30,6 +32,8 @@ class Checker:
         entry = self._options.entry
         if layers := [layer for layer in layers_in(scope) if not entry or is_named(entry, layer)]:
             reports = self.check(layers, partial(attempt, scope, adapter=adapter))
+            if adapter is None and self._options == Exercise():
+                reports = [self._as_meant(report, scope) for report in reports]
             if not entry and (advice := _network_advice(scope)):
                 reports[-1].findings.append(note(advice))
             return reports
@@ -39,6 +43,27 @@ class Checker:
         for report in sorted(filter(_resembles, reports), key=_distance):
             best.setdefault(report.entry, report)
         return list(best.values()) or [_nothing_found(scope)]
+
+    def _as_meant(self, report: pb.Report, scope: Scope) -> pb.Report:
+        """A name can mislead: a `CrossEntropy` may be the binary one, and a `Dense` may hold its activation."""
+        if report.outcome != pb.OUTCOME_WRONG or _output_passed(report):
+            return report
+        others = []
+        if report.layer == "cross_entropy":
+            others = [Exercise(layer="binary_cross_entropy", entry=report.entry)]
+        elif report.layer == "linear" and "linear" not in report.entry.lower():
+            others = [Exercise(layer="network", entry=report.entry, stack=["4", "3", name]) for name in _FUSED]
+        for exercise in others:
+            if _output_passed(other := self._judge(exercise, partial(attempt, scope))):
+                if exercise.stack:
+                    sentence = say(
+                        "{name} also applies {activation}, so the two were checked together.",
+                        name=report.entry,
+                        activation=exercise.stack[-1],
+                    )
+                    other.findings.append(note(sentence))
+                return other
+        return report
 
     def _exercises(self, layers: Sequence[str]) -> list[Exercise]:
         """Of several layers, each takes the options that the server accepts for it. One that suits none is an error."""
@@ -78,9 +103,13 @@ class Checker:
         return self._connection.call("layerlab.v1.CheckService/Judge", request, JudgeResponse).report
 
 
+def _output_passed(report: pb.Report) -> bool:
+    return report.parts[0].state == pb.PART_STATE_PASSED
+
+
 def _resembles(report: pb.Report) -> bool:
     named = any(finding.mistake and finding.part == "output" for finding in report.findings)
-    return named or report.parts[0].state == pb.PART_STATE_PASSED
+    return named or _output_passed(report)
 
 
 def _distance(report: pb.Report) -> list[bool]:
