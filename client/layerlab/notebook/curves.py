@@ -35,7 +35,7 @@ def curve(lab: Lab, activation: Activation, z: ArrayLike) -> Curve:
     if not isinstance(activation, Activation):
         raise InvalidInput(f"Expected an activation, such as ReLU(), not {activation!r:.40}.", "BAD_LAYER")
     first = np.array([1.0, 0.0, 0.0])
-    x = np.outer(z, first)
+    x = np.outer(np.asarray(z), first)
     slope = lab.backward(activation, x, np.broadcast_to(first, x.shape)).input
     return Curve(x[:, 0], lab.forward(activation, x)[:, 0], slope[:, 0])
 

@@ -75,5 +75,5 @@ def _grid(name: str, lines: Array, letter: Array, corner: Array) -> Chart:
     chart.line([0, origin[0]], [0, origin[1]], INK, 1.5, dashed=True)
     chart.arrow(origin, first, ORANGE)
     chart.arrow(origin, second, GREEN)
-    chart.dots(*origin, radius=3)
+    chart.dots(origin[0], origin[1], radius=3)
     return chart

@@ -2,6 +2,7 @@
 
 import inspect
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 from layerlab.course.work import read_work
@@ -51,10 +52,12 @@ def hand_in(assignment_id: str, *work: object) -> Any:
 def _saved(path: Path, work: tuple[object, ...]) -> bytes:
     """The code on disk, which is what would be graded."""
     files = read_work([path])
-    code = "".join(cell.text for file in files for cell in read(file.path, file.content).cells)
+    code = "\n".join(
+        line for file in files for cell in read(file.path, file.content).cells for line in cell.text.splitlines()
+    )
     members = [member for item in work for member in (vars(item).values() if isinstance(item, type) else [item])]
     for function in filter(inspect.isfunction, members):
-        if inspect.getsource(function).strip() not in code:
+        if _source(function) not in code:
             sentence = say(
                 "Nothing was handed in: {file} does not hold the {name} that you last ran. "
                 "Run your cell and this one again, save the notebook, and then try once more.",
@@ -63,3 +66,10 @@ def _saved(path: Path, work: tuple[object, ...]) -> bytes:
             )
             raise Error(translate(sentence), "NOT_SAVED")
     return code.encode(errors="replace")
+
+
+def _source(function: FunctionType) -> str:
+    try:
+        return "\n".join(inspect.getsource(function).strip().splitlines())
+    except OSError:  # nobody typed it, as with a dataclass's methods
+        return ""
