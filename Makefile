@@ -11,7 +11,7 @@ test: .venv/.dev
 	$(BIN)/python -m pytest -m "not slow"
 
 test-slow: .venv/.slow
-	$(BIN)/python -m pytest -m slow
+	$(BIN)/python -m pytest -m slow $(ARGS)
 
 lint: .venv/.dev .venv/.notebook
 	$(BIN)/ruff check .
@@ -23,7 +23,7 @@ serve: .venv/.product
 	$(BIN)/layerlab-server serve
 
 notebooks: .venv/.notebook
-	$(BIN)/layerlab notebooks
+	$(BIN)/layerlab notebooks $(ARGS)
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks
