@@ -136,6 +136,30 @@ print(relu(5))
         assert learner.stdout.read() == "[0, 2, 3] 4\n5\n"
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="gRPC supports fork on Linux")
+def test_a_fork_while_other_threads_are_calling():
+    source = """
+import signal
+from concurrent.futures import ThreadPoolExecutor
+lab, statuses = layerlab.connect(), []
+def call(n):
+    while len(statuses) < 40:
+        assert lab.forward(ReLU(), n) == n
+with ThreadPoolExecutor() as threads:
+    callers = threads.map(call, range(3))
+    for n in range(40):
+        lab.forward(ReLU(), n)
+        if os.fork() == 0:
+            signal.alarm(60)
+            os._exit(int(lab.forward(ReLU(), n) != n))
+        statuses.append(os.wait()[1])
+print(set(statuses), list(callers))
+"""
+    with script(source) as learner:
+        assert learner.stdout.read() == "{0} [None, None, None]\n"
+
+
 @posix
 def test_the_private_server_survives_ctrl_c_and_dies_with_a_killed_parent(tmp_path):
     (tmp_path / "threadpoolctl.py").write_text("raise SystemExit('the server imported a file of the learner')")

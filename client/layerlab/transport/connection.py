@@ -108,7 +108,6 @@ class Connection:
                 if streams is self._replicas.get(index) or streams is None:
                     raise
                 error = errors.from_status("UNAVAILABLE", "", "the channel was closed")
-            del streams  # a closed channel is not kept through the wait
             now, failures = time.monotonic(), failures + 1
             if error.reason == "DEADLINE_EXCEEDED" or (error.reason == "UNAVAILABLE" and now >= deadline):
                 raise errors.Timeout(
@@ -123,7 +122,7 @@ class Connection:
                 lost_at = lost_at or now
                 pause = 0 if failures <= len(self._openers) else min(0.02 * failures, 0.5) * (1 + _jitter())
                 give_up = min(deadline, lost_at + (_PATIENCE if self._reached else _PATIENCE_AT_FIRST))
-                self._recover(index)
+                self._recover(index, streams, again=failures > 1)
             else:
                 raise self._explained(error)
             if pause and now + pause >= give_up:
@@ -148,12 +147,16 @@ class Connection:
                 self._replicas[index] = Streams(self._openers[index](), self._metadata)
             return self._replicas[index]
 
-    def _recover(self, index: int) -> None:
+    def _recover(self, index: int, failed: Streams | None, again: bool) -> None:
+        """A channel that keeps failing is replaced: left to reconnect by itself, it can miss a server for long."""
         with self._lock:
             if self._finalizer.alive and self._private and self._private.revive():
                 _shut(self._replicas)
-            elif index in self._replicas:
-                self._replicas[index].close_idle()
+            elif failed and failed is self._replicas.get(index):
+                if again:
+                    self._replicas.pop(index).close()
+                else:
+                    failed.close_idle()
 
 
 def _translated(failure: Exception) -> errors.Error:

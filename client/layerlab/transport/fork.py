@@ -10,10 +10,15 @@ import threading
 import time
 import traceback
 import weakref
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from typing import Protocol
 
+import grpc
+
 _WAIT_SECONDS = 2.0
+# Whether gRPC itself carries its threads over a fork. Where it does not, it must be left to shut down.
+_GRPC_FORKS = sys.platform == "linux" and os.environ.get("GRPC_ENABLE_FORK_SUPPORT", "1").lower() in ("1", "true")
 
 
 class Forkable(Protocol):
@@ -31,6 +36,17 @@ _lock = threading.Lock()
 def watch(connection: Forkable) -> None:
     with _lock:
         _watched.add(connection)
+        if _GRPC_FORKS:
+            _anchor()
+
+
+@cache
+def _anchor() -> grpc.Server:
+    """A server that never starts and has no port, only to keep gRPC running.
+
+    With its last object gone, gRPC shuts down in the background, and a fork at that moment inherits a held lock.
+    """
+    return grpc.server(ThreadPoolExecutor())
 
 
 def _before() -> None:
