@@ -66,6 +66,17 @@ def test_canvas_keeps_its_semicolons_decimal_commas_and_byte_order_mark(sheet):
     assert cells(content.decode(), ";") == cells(text.replace("9,00", "7,75"), ";")
 
 
+@pytest.mark.parametrize(("name", "encoding"), [("张量", "gbk"), ("Muñoz", "cp1252")])
+@pytest.mark.parametrize("text", [CANVAS.replace("Muñoz, Rubén", "Bo").replace("Layers", "Okafor"), MOODLE])
+def test_a_sheet_in_a_local_code_page_gets_the_same_marks_and_keeps_its_bytes(sheet, tmp_path, text, name, encoding):
+    text, totals = text.replace("Okafor", name), [*TOTALS, (Person("58"), 6.0)]
+    clean, _ = sheet(text).fill(totals, 10)
+    (tmp_path / "excel.csv").write_text(text, encoding=encoding)
+    content, lists = read_sheet(tmp_path / "excel.csv", HW1).fill(totals, 10)
+    assert content.decode(encoding) == clean.decode()
+    assert all(item.isascii() for items in lists.values() for item in items)
+
+
 def test_two_folders_of_one_student_fill_in_nothing(sheet):
     content, lists = sheet(CANVAS).fill([(Person("mokafor"), 1.0), (Person("Mira Okafor"), 2.0)], 10)
     assert cells(content.decode()) == cells(CANVAS)

@@ -48,6 +48,23 @@ def test_a_roster_reads_the_same_however_it_was_saved(saved, text, encoding):
     assert read_roster(saved(text, encoding)) == PEOPLE
 
 
+@pytest.mark.parametrize(("name", "encoding"), [("张量", "gbk"), ("Zoë Müller", "cp1252"), ("ソ表", "shift_jis")])
+def test_a_local_code_page_costs_only_the_names_and_says_so(saved, caplog, name, encoding):
+    assert read_roster(saved(ROSTER.replace("张量", name), encoding)) == [
+        PEOPLE[0],
+        Person("zhang", "", PEOPLE[1].email),
+    ]
+    assert "not UTF-8" in caplog.text
+    text = f"student,name,essay,reason,{name}\nmokafor,{name},3.5,{name},\nzhang,,,,\n"
+    assert marks(saved(text, encoding)) == [("mokafor", "essay", 3.5), ("zhang", "essay", None)]
+    with pytest.raises(Error, match=r"line 2.*not UTF-8"):
+        marks(saved(f"student,essay\nzhang,{name}", encoding))
+
+
+def test_gbk_that_happens_to_be_utf8_is_not_believed(saved):
+    assert read_roster(saved("id,name\n1,陆\n2,张量\n", "gbk")) == [Person("1"), Person("2")]
+
+
 def test_a_quoted_cell_may_end_in_another_separator(saved):
     assert read_roster(saved('id,name\n1,"Mira;"\n2,Bo\n')) == [Person("1", "Mira;"), Person("2", "Bo")]
 
@@ -74,7 +91,8 @@ def test_a_canvas_gradebook_serves_as_a_roster(saved):
 @pytest.mark.parametrize(
     ("text", "encoding", "cause"),
     [
-        (ROSTER, "gbk", "not UTF-8"),
+        (ROSTER.replace("student,name,email", "学号,姓名,邮箱"), "gbk", "not UTF-8.*CSV UTF-8"),
+        ("name\nMira\n张量\n", "gbk", "line 3: the cell under 'name' cannot be read.*not UTF-8"),
         ("", "utf-8", "header"),
         ("student,name\n", "utf-8", "no students"),
         ("student,name\nmo,Okafor, Mira\n", "utf-8", "line 2: it has 3 cells"),
@@ -133,6 +151,7 @@ def test_an_override_needs_a_column_that_says_so(saved):
         ("student,essay\nzhnag,1", "'zhnag' is not one student"),
         ("student,essay\nzhang,1\nZhang,2", "line 2 too"),
         ("student,esay\nzhang,1", "any of: essay, gelu override"),
+        ("student,essay,gelu overide\nzhang,1,2", "'gelu overide' overrides nothing.*gelu override"),
         ("student,essay,Essay\nzhang,1,2", "2 columns"),
         ("student,score,max_score,gelu\nzhang,1,6,1", "any of: essay"),
     ],

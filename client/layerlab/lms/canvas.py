@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import partial
 
 from layerlab.lms.people import Person, some
 from layerlab.lms.sheet import Line, Sheet
@@ -17,6 +18,7 @@ _PATHS = [
     re.compile(_NAMED.format(r"\d+")),
 ]
 _ASSIGNMENT = re.compile(r"(.*?)\s*[(（](\d+)[)）]")
+_PROTECTED = {"ex": "excused", "excused": "excused", "na": "not assigned"}
 
 
 def upload(path: str) -> Upload | None:
@@ -37,15 +39,12 @@ def sheet(table: Table, assignment: Assignment, heading: str | None) -> Sheet:
     points = next((row for row in table.rows if key(row[names[0]]) == "pointspossible"), None)
     if points is None:
         raise table.error(table.header, "there is no “Points Possible” row below it. Export the gradebook again.")
-    lines = [
-        Line(
-            row,
-            Person(row[id_column], ", ".join(row[name] for name in names), "", tuple(row[i] for i in other_ids)),
-            protected={"ex": "excused", "excused": "excused", "na": "not assigned"}.get(key(row[column]), ""),
-        )
-        for row in table.rows
-        if row[id_column] and row is not points
-    ]
+    lines = []
+    for row in table.rows:
+        if table.needed(row, id_column) and row is not points:
+            text = partial(table.text, row)
+            person = Person(row[id_column], ", ".join(filter(None, map(text, names))), "", tuple(map(text, other_ids)))
+            lines.append(Line(row, person, protected=_PROTECTED.get(key(row[column]), "")))
     separator = ";" if table.separator == ";" else ","
     decimal_point = "," if re.search(r",\d\d?$", points[column]) else "."
     return Sheet("Canvas", table, column, table.number(points, column), lines, separator, decimal_point)

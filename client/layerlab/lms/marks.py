@@ -1,7 +1,7 @@
 """Marks given by a person: a row for each student, and a column for each exercise."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from layerlab.lms.people import Directory, Person
@@ -33,7 +33,7 @@ def read_marks(path: Path, tasks: Sequence[Task], students: Sequence[Person]) ->
             raise table.error(row, f"{str(person)!r} is not one student of this class. Use the id in grades.csv.")
         if lines.setdefault(place, row.line) != row.line:
             raise table.error(row, f"{str(person)!r} is on line {lines[place]} too. Keep one row for each student.")
-        why = row[reason] or "Given by the instructor."
+        why = table.text(row, reason) or "Given by the instructor."
         scores += [Score(student=students[place].id, task=t, score=mark, reason=why) for t, mark in marks.items()]
     return scores
 
@@ -43,20 +43,22 @@ def _columns(table: Table, tasks: Sequence[Task]) -> list[tuple[str, int, float]
     manual = [task for task in tasks if task.manual]
     # "essay (4 points)" is the column of `essay`.
     table.header.cells = [re.sub(r"(?<=\S)\s*[(\[（].*", "", cell) for cell in table.header.cells]
-
-    def candidates() -> Iterator[tuple[str, int | None, float]]:
-        for task in tasks:
-            yield task.id, table.column(task.id if task.manual else f"{task.id} override"), task.points
-        yield "", table.column("total override"), sum(task.points for task in tasks)
-
-    found = [(task, column, most) for task, column, most in candidates() if column is not None]
+    known = {task.id: (task.id, task.points) for task in manual}
+    known |= {f"{task.id} override": (task.id, task.points) for task in tasks if not task.manual}
+    known["total override"] = "", sum(task.points for task in tasks)
+    wanted = ", ".join(known)
+    found = [
+        (task, place, most) for heading, (task, most) in known.items() if (place := table.column(heading)) is not None
+    ]
+    for place, heading in enumerate(table.header.cells):
+        if re.search("over+id", key(heading)) and all(place != column for _, column, _ in found):
+            raise table.error(table.header, f"{heading!r} overrides nothing. The headings of marks are: {wanted}.")
     # In a copy of grades.csv, which has `max_score`, the `score` is the total.
     column = None if found or table.columns(["max_score"]) else table.column(*_SCORES)
     if len(manual) == 1 and column is not None:
         return [(manual[0].id, column, manual[0].points)]
     if not found:
-        wanted = [task.id for task in manual] + [f"{task.id} override" for task in tasks if not task.manual]
-        raise table.error(table.header, f"no column holds marks. Head one with any of: {', '.join(wanted)}.")
+        raise table.error(table.header, f"no column holds marks. Head one with any of: {wanted}.")
     return found
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from datetime import timedelta
+from functools import partial
 
 from layerlab.lms.people import Person
 from layerlab.lms.sheet import Line, Sheet
@@ -41,9 +42,10 @@ def sheet(table: Table, heading: str | None) -> Sheet:
         participant = re.fullmatch(r"\D*(\d+)\W*", row[identifier])
         if not participant:
             raise table.error(row, f"{row[identifier]!r} is not an identifier such as 'Participant 771204'.")
-        person = Person(participant[1], row[name], row[email], tuple(row[other] for other in other_ids))
+        text = partial(table.text, row)
+        person = Person(participant[1], text(name), text(email), tuple(map(text, other_ids)))
         protected = "locked in Moodle" if key(row[unlocked]) == "no" else ""
-        lines.append(Line(row, person, row[group], protected, _lateness(row[status])))
+        lines.append(Line(row, person, table.needed(row, group), protected, _lateness(row[status])))
     maxima = {table.number(row, maximum) for row in table.rows}
     if len(maxima) != 1:
         raise table.error(table.header, f"its rows must share one maximum grade, but they give {len(maxima)}.")

@@ -1,6 +1,7 @@
 """A list of students, with whatever headings the registrar or the LMS gave it."""
 
 from collections.abc import Collection, Iterator
+from functools import partial
 from pathlib import Path
 
 from layerlab.errors import Error
@@ -41,8 +42,9 @@ def people_in(table: Table) -> Iterator[tuple[Row, Person]]:
     given, family = table.column("first name", "given name"), table.column("last name", "surname", "family name")
     email_column, other_ids = table.column(*_EMAILS), table.columns(_IDS)[1:]
     for row in table.rows:
-        name = " ".join((row[name_column] or f"{row[given]} {row[family]}").split())
-        if row[id_column]:
-            yield row, Person(row[id_column], name, row[email_column], tuple(row[column] for column in other_ids))
-        elif key(name) not in _NOT_PEOPLE or key(row[email_column]) or name_column is None:
+        text = partial(table.text, row)
+        name = " ".join((text(name_column) or f"{text(given)} {text(family)}").split())
+        if table.needed(row, id_column):
+            yield row, Person(row[id_column], name, text(email_column), tuple(map(text, other_ids)))
+        elif key(row[name_column] or name) not in _NOT_PEOPLE or key(row[email_column]) or name_column is None:
             raise table.error(row, f"the cell under {table.header[id_column]!r} is empty. Fill it in or drop the row.")

@@ -71,7 +71,7 @@ class Sheet:
             elif isinstance(total := line.protected or found[0][1], str):
                 left.append(f"{line.person}: {total}")
             else:
-                old = line.row[self.column]
+                old = self.table.needed(line.row, self.column)
                 new = f"{total * self.maximum / max_score:.2f}"
                 line.row.cells[self.column] = new.replace(".", self.decimal_point)
                 if key(old) and not _same_number(old, new):
@@ -88,7 +88,7 @@ class Sheet:
         text = io.StringIO()
         writer = csv.writer(text, delimiter=self.separator)
         writer.writerows(row.cells for row in (self.table.header, *self.table.rows))
-        return text.getvalue().encode("utf-8-sig" if self.table.has_bom else "utf-8")
+        return text.getvalue().encode("utf-8-sig" if self.table.has_bom else "utf-8", "surrogateescape")
 
 
 def _same_number(old: str, new: str) -> bool:

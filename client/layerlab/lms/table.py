@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import logging
 import re
 import unicodedata
 import zipfile
@@ -19,6 +20,8 @@ MAX_COLUMNS = 2_000
 MAX_TITLE_ROWS = 50
 
 _TOTALS = {"total", "totals", "sum", "average", "mean", "合计", "总计", "平均"}
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")  # such bytes are carried along as they are, never guessed at
+_SAVE_AS_UTF8 = "Save it as “CSV UTF-8” or as an .xlsx workbook"
 
 
 @dataclass(slots=True)
@@ -38,6 +41,16 @@ class Table:
     rows: list[Row]
     separator: str
     has_bom: bool
+    is_utf8: bool = True  # if not, as when Excel saves in a local code page, only its ASCII cells can be trusted
+
+    def text(self, row: Row, column: int | None) -> str:
+        """A cell that can be done without, such as a name: empty if it cannot be read."""
+        return row[column] if self.is_utf8 or row[column].isascii() else ""
+
+    def needed(self, row: Row, column: int | None) -> str:
+        if self.text(row, column) != row[column]:
+            raise self.error(row, f"the cell under {self.header[column]!r} cannot be read.")
+        return row[column]
 
     def columns(self, headings: Iterable[str]) -> list[int]:
         """The columns with these headings, in the order asked for."""
@@ -55,7 +68,7 @@ class Table:
         return None
 
     def number(self, row: Row, column: int) -> float:
-        text = unicodedata.normalize("NFKC", row[column]).replace("\u2212", "-").replace(" ", "")
+        text = unicodedata.normalize("NFKC", self.needed(row, column)).replace("\u2212", "-").replace(" ", "")
         where = f"{row[column]!r} under {self.header[column]!r}"
         if self.separator != ";" and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
             raise self.error(row, f"{where} could have a decimal comma or thousands. Write it without the comma.")
@@ -68,12 +81,13 @@ class Table:
         return float(text)
 
     def error(self, row: Row, message: str) -> Error:
-        return Error(f"{self.path}, line {row.line}: {message}", reason="BAD_TABLE")
+        advice = "" if self.is_utf8 else f" The file is not UTF-8 text. {_SAVE_AS_UTF8}."
+        return Error(f"{self.path}, line {row.line}: {message}{advice}", reason="BAD_TABLE")
 
 
 def key(text: str) -> str:
     """What is left of a heading or a name when case, width, spaces and punctuation do not count."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
+    return re.sub(r"[^\w\udc80-\udcff]|_", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def read_table(path: Path, is_header: Callable[[Collection[str]], bool], wanted: str) -> Table:
@@ -83,26 +97,33 @@ def read_table(path: Path, is_header: Callable[[Collection[str]], bool], wanted:
             raise ValueError(f"a table may have {MAX_BYTES >> 20} MB at most")
         data = path.read_bytes()
         is_workbook = data.startswith(b"PK\3\4")
+        encoding = "utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
+        text = "" if is_workbook else data.decode(encoding, "surrogateescape")
+        has_bom, is_utf8 = data.startswith(codecs.BOM_UTF8), not _NOT_UTF8.search(text)
         found = []
-        for separator, rows in _workbook(data) if is_workbook else _text(data):
+        for separator, rows in _workbook(data) if is_workbook else _text(text):
             top = list(islice(rows, MAX_TITLE_ROWS))
             # A title such as "Student", or a row under the wrong separator, is narrower than the real header.
             if headers := [row for row in top if is_header({key(cell) for cell in row.cells})]:
-                table = Table(path, max(headers, key=_width), [], separator, data.startswith(codecs.BOM_UTF8))
+                table = Table(path, max(headers, key=_width), [], separator, has_bom, is_utf8)
                 found.append((table, chain(top[top.index(table.header) + 1 :], rows)))
         if is_workbook and len(found) > 1:
             raise ValueError(f"{len(found)} of its sheets could be the one that is meant")
         if found:
             table, below = max(found, key=lambda candidate: _width(candidate[0].header))
+            if not is_utf8:
+                logging.getLogger("layerlab").warning(
+                    "%s is not UTF-8 text, so names and comments that are not plain ASCII are passed over.", path
+                )
             return _with_rows(table, list(islice(below, MAX_ROWS + 1)))
-    except UnicodeError:
-        problem = "it is not UTF-8 text. Save it as “CSV UTF-8” or as an .xlsx workbook"
     except OSError as failure:
         problem = failure.strerror or str(failure)
     except (ValueError, KeyError, SyntaxError, csv.Error, zipfile.BadZipFile) as failure:
         problem = f"{failure}. Mend that, or save the table again as CSV"
     else:
         problem = f"none of its first {MAX_TITLE_ROWS} rows is a header with {wanted}"
+        if not is_utf8:
+            problem = f"it is not UTF-8 text, and {problem}. {_SAVE_AS_UTF8}"
     raise Error(f"Cannot read {path}: {problem}.", reason="BAD_TABLE")
 
 
@@ -110,9 +131,8 @@ def _width(row: Row) -> int:
     return sum(map(bool, row.cells))
 
 
-def _text(data: bytes) -> Iterator[tuple[str, Iterator[Row]]]:
+def _text(text: str) -> Iterator[tuple[str, Iterator[Row]]]:
     """The rows under each separator."""
-    text = data.decode("utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig")
 
     def rows(separator: str) -> Iterator[Row]:
         # The empty line at the end comes back as a row unless an open quote has swallowed it.
