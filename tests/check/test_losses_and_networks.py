@@ -110,6 +110,13 @@ def test_a_loss_takes_its_arguments_in_either_order_and_is_held_to_what_is_state
     assert not check(source, "cross_entropy", prediction="probabilities").passed
 
 
+def test_a_loss_that_takes_both_forms_of_target_is_held_to_both(check):
+    hot = "(target if target.ndim == 2 else np.eye(pred.shape[1])[target])"
+    source = LOSS.format(value=CE.replace("target", hot), gradient=CE_GRAD.replace("target", hot))
+    assert check(source, "cross_entropy").passed
+    assert errors(check(source.rstrip() + " * n ** (target.ndim == 1)", "cross_entropy")) == ["loss_factor_mismatch"]
+
+
 def test_an_infinite_loss_for_a_sure_miss_is_wrong_only_where_the_true_loss_is_finite(check):
     value, gradient = "-np.log(P[range(n), target]).mean()", "(P - np.eye(pred.shape[1])[target]) / n"
     source = LOSS.format(value=value, gradient=gradient)
@@ -200,7 +207,7 @@ def test_a_right_network_passes(check, source, stack):
     [
         ("activation_grad_missing", FUNCTIONS, " * (1 - a1**2)", "", "right down to Linear 2 of 3, and wrong below it"),
         ("activation_grad_wrong_value", FUNCTIONS, "(1 - a2**2)", "(1 - a1**2)", "right down to Linear 3 of 3"),
-        ("activation_grad_wrong_value", FUNCTIONS, "(1 - a1**2)", "(1 - z1**2)", "right down to Linear 2 of 3"),
+        ("output_formula_on_input", FUNCTIONS, "(1 - a1**2)", "(1 - z1**2)", "right down to Linear 2 of 3"),
         ("activation_grad_of_another", FUNCTIONS, "(1 - a1**2)", "(z1 > 0)", "right down to Linear 2 of 3"),
         ("weight_grad_wrong_input", FUNCTIONS, "a2.T @", "z2.T @", "already wrong at its start"),
         ("activation_after_last_layer", CONTAINER, "return x\n", "return np.tanh(x)\n", "right as far as"),
@@ -214,6 +221,10 @@ def test_a_mistake_in_a_network_and_its_place(check, mistake, source, old, new, 
     report = check(source.replace(old, new), stack=DEEP)
     assert errors(report) == [mistake], report
     assert place in report.findings[0].message
+
+
+def test_a_container_without_one_of_its_layers_gets_no_verdict(check):
+    assert check(CONTAINER, stack=[4, 5, "gelu", 3]).outcome == "unchecked"
 
 
 def test_a_network_points_to_a_wrong_layer_that_is_its_own_exercise():

@@ -128,6 +128,32 @@ def test_a_helper_is_not_taken_for_a_missing_layer(check):
     assert check(source, "gelu", entry="scale").outcome == "wrong"
 
 
+def test_a_guess_never_calls_what_writes_or_trains(check, tmp_path):
+    source = f"""
+        def keep(x): np.savetxt({str(tmp_path / "kept")!r}, x); return x
+        def treinar(x, epocas=3):
+            while True: pass
+        class Diary:
+            def __init__(self): self.file = open({str(tmp_path / "diary")!r}, "w")
+            def __call__(self, x): return x
+    """
+    assert check(source, "tanh").outcome == "missing"
+    assert [path.name for path in tmp_path.iterdir()] == ["work.py"]
+
+
+def test_a_step_of_adam_is_not_taken_for_a_gradient(check):
+    source = """
+        class Dense:
+            def __init__(self, n, m): self.W, self.b = np.ones((n, m)), np.zeros(m)
+            def forward(self, x): self.x = x; return x @ self.W + self.b
+            def backward(self, g, lr):
+                below, self.mW = g @ self.W.T, 0.1 * self.x.T @ g
+                self.W -= lr * self.mW / (abs(self.mW) + 1e-9)
+                return below
+    """
+    assert check(source).outcome == "unchecked"
+
+
 def test_a_crash_shows_the_learners_line_and_the_shapes(check):
     source = """
         class Linear:

@@ -1,12 +1,13 @@
 """One candidate for a layer: probe for how to call it, run every case, or say why that cannot be done."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 
 from layerlab.harness.calling.faults import fault, is_learners, names_called
 from layerlab.harness.calling.observe import observe
 from layerlab.harness.calling.plan import Plan
-from layerlab.harness.conventions import ACTIVATIONS, LOSSES
+from layerlab.harness.conventions import ACTIVATIONS, LOSSES, ROLES
 from layerlab.harness.find import Entry
 from layerlab.harness.kinds.activation import Activation
 from layerlab.harness.kinds.kind import Kind
@@ -17,7 +18,7 @@ from layerlab.harness.probing.bench import Bench, Miss
 from layerlab.harness.probing.forward import Search
 from layerlab.harness.records import UNCALLABLE, UNWRITTEN, Attempt, Case, Observation, Reading
 from layerlab.harness.scope import LoadError, Scope
-from layerlab.harness.wording import error, note, say
+from layerlab.harness.wording import error, note, printable, say
 from layerlab.v1.check_pb2 import Exercise, Fault
 from layerlab.v1.report_pb2 import Finding
 
@@ -34,7 +35,7 @@ def try_entry(scope: Scope, exercise: Exercise, cases: Sequence[Case], entry: En
     try:
         result = _call(scope, _KINDS[exercise.layer](exercise, cases, scope), cases, entry)
     except LoadError as failure:
-        return Attempt(remarks=[failure.finding] * (not entry.guessed))
+        return Attempt(remarks=[failure.finding] * (not entry.guessed or exercise.layer == "network"))
     for reading in result.readings:
         # Nothing but the network takes several weights of just the stated sizes.
         certain = exercise.layer == "network" and "weight2" in cases[0].inputs and "gradients" in reading.conventions
@@ -51,31 +52,35 @@ def _call(scope: Scope, kind: Kind, cases: Sequence[Case], entry: Entry) -> Atte
         return Attempt([_reading(kind, plan, cases) for plan in plans], [], list(search.libraries))
     if entry.guessed or (entry.definition.kind == "value" and not search.bench.missed("forward")):
         return Attempt()
-    return _without_output(kind, search.bench, cases, entry.definition.name)
+    return _without_output(kind, search.bench, cases, entry)
 
 
 def _reading(kind: Kind, plan: Plan, cases: Sequence[Case]) -> Reading:
     reading = Reading(kind.conventions(plan), {case.name: observe(plan, case) for case in cases})
     for seen in reading.observations.values() if plan.uncallable else ():
-        seen.faults["backward"] = Fault(kind=UNCALLABLE, message=plan.uncallable)
+        seen.faults["backward"] = Fault(kind=UNCALLABLE, message=printable(plan.uncallable))
     if isinstance(kind, Network):
         reading.uses = names_called(partial(observe, plan, cases[0]))
     return reading
 
 
-def _without_output(kind: Kind, bench: Bench, cases: Sequence[Case], name: str) -> Attempt:
+def _without_output(kind: Kind, bench: Bench, cases: Sequence[Case], entry: Entry) -> Attempt:
     """Forward never gave an output. That is the learner's doing only if we are sure of having called it properly."""
     called = [miss for miss in bench.missed("forward") if miss.plan.homes or not kind.has_parameters]
     misses = bench.missed("forward") + bench.missed("build")
     if any(miss.blank for miss in misses):
         blank = Observation(faults={"forward": Fault(kind=UNWRITTEN)})
         return Attempt([Reading({}, {case.name: blank for case in cases})])
-    misshapen = [miss for miss in called if miss.plan.output and miss.plan.form.data != "lists"]
+    if entry.loose and kind.has_parameters and misses and not any(m.failure or m.plan.homes for m in misses):
+        return Attempt()  # `def linear(x)` is the identity
+    called = [miss for miss in called if not set(miss.plan.forward.unnamed) & {"weight", "params", "target"}]
+    # A network's output of another shape is its loss, its accuracy or its labels.
+    misshapen = [m for m in called if m.plan.output and m.plan.form.data != "lists" and not isinstance(kind, Network)]
     crashed = [miss for miss in called[:1] if miss.failure and is_learners(miss.failure)]
     crashed += [miss for miss in misses if isinstance(miss.failure, NameError)]
     if blamed := misshapen or crashed:
         return Attempt([_reading(kind, blamed[0].plan, cases)])
-    return Attempt(remarks=[_cannot_call(name, called or bench.missed("signature") or misses)])
+    return Attempt(remarks=[_cannot_call(entry.definition.name, called or bench.missed("signature") or misses)])
 
 
 def _cannot_call(name: str, misses: list[Miss]) -> Finding:
@@ -94,4 +99,11 @@ def _spelt_out(name: str, plan: Plan) -> str:
     calls = [f"{name}{plan.build}"] * bool(plan.build) + [
         str(call) for call in (*plan.setup, plan.forward) if call.method
     ]
-    return ".".join(calls) or name
+    # Only the roles that can be stated are shown by name.
+    return re.sub(
+        r"(?<=[(= ])[a-z_]+\d*(?=[,)])", lambda m: m[0] if _is_statable(m[0]) else "…", ".".join(calls) or name
+    )
+
+
+def _is_statable(role: str) -> bool:
+    return role.rstrip("0123456789") in ROLES

@@ -4,7 +4,7 @@ import contextlib
 import copy
 import random
 from collections.abc import Iterator, Sequence
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ class Live:
         self._objects: dict[str, Any] = {}
         self.picked = not any(isinstance(item, ModuleType) for item in objects)
         for index, item in enumerate(objects):
+            item = item.__self__ if isinstance(item, MethodType) else item
             if isinstance(item, ModuleType):
                 self._objects |= {name: value for name, value in vars(item).items() if _belongs(value, item)}
             else:
@@ -30,6 +31,14 @@ class Live:
         for function in [item for item in objects if isinstance(item, FunctionType)]:
             self._objects |= _derivatives(function, list(self._objects))
         self.definitions = [_definition(name, value) for name, value in self._objects.items()]
+
+    def with_neighbours(self) -> "Live":
+        """Adds the layers that are defined beside these objects, which a container is to be filled with."""
+        spaces = [function.__globals__ for function in _functions(list(self._objects.values()))]
+        near = [
+            value for space in spaces for name, value in space.items() if isinstance(value, type) and layers_named(name)
+        ]
+        return Live(*self._objects.values(), *dict.fromkeys(near))
 
     def load(self, definition: Definition) -> object:
         return self._objects[definition.name]

@@ -40,7 +40,7 @@ _LAYERS = _patterns(
 _STAGES = _patterns(
     ignored=r"test|check|plot|<draw|<show|visual|print|<demo|<main>|numeric|finite|<save|<load|download"
     r"|<write|submit"
-    r"|<fit>|<train$|accuracy|^get (params|parameters|weights)$|^(param(eter)?s|grads|named_\w+|eval|summary)$",
+    r"|<fit>|export|训练|保存|加载|测试|<train$|accuracy|^get (params|parameters|weights)$|^(param(eter)?s|grads|named_\w+|eval|summary)$",
     clear=r"(zero|clear|reset|clean|flush)\w*grad|grad\w*(zero|clear|reset)|^(zero|clear|reset)$",
     add=r"^(add|append|push)(_layer|_module)?$",
     count=r"(count|num|<n>|total)\w*param|param\w*(count|num)",
@@ -74,7 +74,7 @@ _ROLES = _patterns(
     rate=r"<(lr|eta|rate|alpha)>|learn|step size|^step$|学习率",
     slope=r"slope|leak|^(a|k)$|<(alpha|neg\w*|coef\w*)>",
     approximate=r"approx",
-    zero=r"moment|decay|<(l 1|l 2|lam|lambd|lambda|lmbda|reg|wd)>|regulari|dropout",
+    zero=r"moment|decay|<(l 1|l 2|lam|lambd|lambda|lmbda|reg|wd)>|regulari|dropout|smoothing",
     training=r"train|requires grad",
     flag=r"<(use|has|with|add|is|include|fit|no|init|scale|std)>",
     name=r"^(name|kind|type|mode|which|func|fn|act\w*|nonlin\w*|hidden_act\w*)$",
@@ -82,7 +82,8 @@ _ROLES = _patterns(
     last_activation=r"(out|final|last)\w*act",
     activation=r"^(hidden_)?(act|nonlin|non_lin|transfer|phi$|f$|fn$|func$)",
     modules=r"^(layers|modules|layer_list|list_of_layers|blocks|steps)$",
-    repeats=r"epoch|iter|passes|steps",
+    repeats=r"epo[ckq]|iter|passes|steps",
+    limit=r"clip|max norm",
     class_count=r"(num|<n>)\w*class|^(classes|k)$",
     optimizer=r"optim|^opt$",
     upstream=r"delta$|out|err|upstream|<(y|z|a)>|^grad$",

@@ -101,7 +101,9 @@ def _candidates(scope: Scope, exercise: Exercise, searching: bool) -> Iterator[E
         return
     if first.guessed and not searching:
         others = list(found)
-        alone = not layers_in(scope) and all(other.definition.kind != first.definition.kind for other in others)
+        only = not layers_in(scope) and all(other.definition.kind != first.definition.kind for other in others)
+        methods = [name for name in first.definition.members if name != "__init__"]
+        alone = only and (first.loose or len(methods) > 1 or len(scope.definitions) == 1)
         first, found = first._replace(guessed=not (picked or alone)), iter(others)
     yield first
     yield from found

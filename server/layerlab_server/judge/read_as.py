@@ -33,6 +33,7 @@ _PHRASES = {
     ("value", "entries"): say("a value for each entry"),
     ("factor", "half"): say("with a factor of ½"),
     ("against", "logits"): say("the gradient is with respect to the logits"),
+    ("against", "logarithms"): say("which are already log-probabilities"),
     ("derivative", "input"): say("the derivative takes the input"),
     ("derivative", "output"): say("the derivative takes the output"),
     ("gradients", "update"): say("gradients are read from the update"),

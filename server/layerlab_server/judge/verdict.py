@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from layerlab.harness.conventions import CONVENTIONS, agree
+from layerlab.harness.conventions import CONVENTIONS
 from layerlab.harness.records import UNCALLABLE, Attempt, Case
 from layerlab.harness.wording import error, note, say
 from layerlab.v1 import report_pb2 as pb
 from layerlab.v1.check_pb2 import Exercise
 from layerlab_server.judge import conduct
+from layerlab_server.judge.choice import best_reading
 from layerlab_server.judge.comparison import Comparison, part_of
 from layerlab_server.judge.describe import describe
 from layerlab_server.judge.exercises import kind_of
-from layerlab_server.judge.kinds.kind import Kind
 from layerlab_server.judge.read_as import read_as
 
 _MAX_REMARKS = 8
@@ -32,7 +32,7 @@ def verdict_only(exercise: Exercise, outcome: pb.Outcome.ValueType, *findings: p
 def assess(exercise: Exercise, cases: Sequence[Case], attempt: Attempt) -> pb.Report:
     """Nothing in the attempt is trusted: a part passes only on arrays that match the core's."""
     kind, remarks = kind_of(exercise), attempt.remarks[:_MAX_REMARKS]
-    best = _best(kind, cases, attempt)
+    best = best_reading(kind, cases, attempt)
     if best is None:
         if any(remark.severity == pb.SEVERITY_ERROR for remark in remarks):
             return verdict_only(exercise, pb.OUTCOME_UNCHECKED, *remarks)
@@ -46,69 +46,6 @@ def assess(exercise: Exercise, cases: Sequence[Case], attempt: Attempt) -> pb.Re
     report = _Verdict(best).report()
     report.findings.extend(note(*remark.sentences, frames=remark.frames) for remark in remarks)
     return report
-
-
-def _best(kind: Kind, cases: Sequence[Case], attempt: Attempt) -> Comparison | None:
-    comparisons = []
-    for reading in attempt.readings:
-        variants = []
-        for variant in kind.variants(reading) if agree(reading.conventions, kind.stated) else ():
-            comparison = Comparison(kind, cases, reading, variant)
-            if not comparison.problems and not comparison.absent and not _is_single(comparison):
-                return comparison
-            variants.append(comparison)
-        fewest = min((len(comparison.problems) for comparison in variants), default=0)
-        comparisons += [
-            comparison for comparison in variants if len(comparison.problems) <= fewest + (len(variants) < 3)
-        ]
-    # Code that gets through a whole batch with the right output is meant for batches.
-    if any(not _is_single(c) and _is_whole(c) for c in comparisons):
-        comparisons = [c for c in comparisons if not _is_single(c)]
-    for comparison in comparisons:
-        comparison.explain()
-    # A crash on a batch, with no wrong number, is also what code for single samples does.
-    if any(_is_single(c) and not c.problems and not c.absent for c in comparisons):
-        comparisons = [c for c in comparisons if not c.problems or not all(p.crashed for p in c.problems.values())]
-    strict = any(not c.reading.guessed and "output" in c.results["batch"] for c in comparisons)
-    return min((c for c in comparisons if not c.reading.guessed or _resembles(c, strict)), key=_rank, default=None)
-
-
-def _is_single(comparison: Comparison) -> bool:
-    return comparison.conventions.get("samples") == "one"
-
-
-def _is_whole(comparison: Comparison) -> bool:
-    fit = all(
-        comparison.wrong_entries(name, role) is not None for name in comparison.ordinary for role in comparison.roles
-    )
-    return fit and "output" not in comparison.problems
-
-
-def _resembles(comparison: Comparison, strict: bool) -> bool:
-    """To stand in for code that has the layer's name, a guess needs the right output."""
-    problem = comparison.problems.get("output")
-    return "output" not in comparison.absent and (problem is None or (problem.explained and not strict))
-
-
-def _rank(comparison: Comparison) -> tuple[int, ...]:
-    """The reading that leaves least unexplained. One named mistake on batches beats being right on single samples."""
-    problems = comparison.problems.values()
-    unexplained = len({part_of(problem.role) for problem in problems if not problem.explained})
-    named = len({problem.mistake.id for problem in problems if problem.mistake})
-    absent = len({part_of(role) for role in comparison.absent})
-    lost = "output" in comparison.absent or (
-        "output" in comparison.problems and not comparison.problems["output"].explained
-    )
-    return (
-        lost,
-        unexplained + absent,
-        unexplained,
-        max(named, 1),
-        _is_single(comparison),
-        named,
-        "output" in comparison.problems,
-        len(problems),
-    )
 
 
 class _Verdict:

@@ -4,7 +4,7 @@ import inspect
 import itertools
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
@@ -30,6 +30,7 @@ class Call:
     method: str  # "" calls the owner itself
     positional: tuple[str, ...] = ()
     keywords: tuple[tuple[str, str], ...] = ()
+    unnamed: tuple[str, ...] = field(default=(), compare=False)  # the roles that no parameter's name suggests
 
     def __call__(self, owner: Any, given: Mapping[str, Any]) -> Any:
         function = getattr(owner, self.method) if self.method else owner
@@ -110,7 +111,7 @@ def _options(
     named = [role for role in roles if suggests(parameter.name, role)]
     firm = [role for role in named if role.rstrip("0123456789") in _FIRM]
     set_by_name = settings(parameter)
-    if firm and not isinstance(parameter.default, bool):
+    if firm and not isinstance(parameter.default, bool | float):
         set_by_name = [role for role in set_by_name if role.startswith("returned")]
     options = [(role, 0, 0) for role in set_by_name]
     if parameter.default is not REQUIRED:
@@ -128,4 +129,5 @@ def _options(
 def _call(method: str, found: Sequence[Parameter], roles: Sequence[str]) -> Call:
     count = next((i for i, p in enumerate(found) if p.keyword_only or not roles[i]), len(found))
     keywords = tuple((p.name, role) for p, role in zip(found[count:], roles[count:], strict=True) if role)
-    return Call(method, tuple(roles[:count]), keywords)
+    unnamed = tuple(role for p, role in zip(found, roles, strict=True) if role and not suggests(p.name, role))
+    return Call(method, tuple(roles[:count]), keywords, unnamed)

@@ -36,7 +36,8 @@ def is_learners(failure: BaseException) -> bool:
     if not own or isinstance(failure, ImportError | AssertionError | KeyError) or own[-1].code.startswith("raise"):
         return False
     if isinstance(failure, AttributeError):
-        return type(failure.obj).__module__ not in ("builtins", "numpy") or type(failure.obj).__name__ == "module"
+        given = type(failure.obj).__module__ in ("builtins", "numpy", "torch")
+        return not given or str(failure).startswith("module ")
     return not re.search("NoneType|memoryview|not callable|unpack|indices", str(failure))
 
 

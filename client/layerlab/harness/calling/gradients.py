@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from layerlab.harness.calling.homes import Home
 from layerlab.harness.calling.plan import Source, Trial
 from layerlab.harness.calling.state import Path, label
@@ -19,19 +21,25 @@ class _Wanted(NamedTuple):
     name: str  # what it is the gradient of: "x", "weight" or "bias"
     home: Home
     own: Path  # where that is
+    number: str = ""  # the one in its name, when we hand the parameters over
 
 
 def readings(trial: Trial, new: dict[Path, Array]) -> Iterator[tuple[Sources, bool]]:
     """Each way to read the arrays that backward returned or changed, and whether all are there in their shapes."""
     plan = trial.plan
-    wanted = [_Wanted("grad_weight" + home.number, "weight", home, home.weight) for home in plan.homes]
-    wanted += [_Wanted("grad_bias" + home.number, "bias", home, home.bias) for home in plan.homes if home.bias]
+    first, wanted = int("params_from_0" not in plan.roles), []
+    for number, home in enumerate(plan.homes, first):
+        places = {"weight": home.weight, "bias": home.bias}
+        wanted += [
+            _Wanted(f"grad_{name}{home.number}", name, home, own, str(number)) for name, own in places.items() if own
+        ]
+    of_input = _Wanted("grad_input", "x", plan.homes[0], ())
     moved = {one.role: Source(one.own, stepped=True) for one in wanted if one.own in new}
     free = {path: array for path, array in new.items() if all(path != one.own for one in wanted)}
-    fitting = {"grad_input": _best("x", [path for path in free if _is_like_x(trial, free[path])], (), free)}
-    for one in wanted:
-        fitting[one.role] = _best(one.name, [p for p in free if _fits(trial, one, free[p])], one.own, free)
-    needed = [_Wanted("grad_input", "x", plan.homes[0], ())] * (len(plan.homes) == 1) + wanted
+    fitting = {
+        one.role: _best(one, [p for p in free if _fits(trial, one, free[p])], free) for one in (of_input, *wanted)
+    }
+    needed = [of_input] * (len(plan.homes) == 1) + wanted
     moved_evenly = all(_fits(trial, one, new[one.own]) for one in wanted if one.role in moved)
 
     for sources in itertools.islice(_choices(fitting), _MAX_TIES):
@@ -46,12 +54,22 @@ def readings(trial: Trial, new: dict[Path, Array]) -> Iterator[tuple[Sources, bo
             yield {role: Source(source.path, role != "grad_input") for role, source in sources.items()}, True
 
 
-def _is_like_x(trial: Trial, array: Array) -> bool:
-    taken = trial.plan.form.take(array)
-    return taken is not None and taken.shape == trial.inputs["x"].shape
+def is_adaptive(trial: Trial, new: dict[Path, Array]) -> bool:
+    """Adam's first step moves every weight equally far. If no gradient is kept, it has left only its sign."""
+    home = trial.plan.homes[0]
+    old = home.layout.arrange(trial.inputs["weight" + home.number], trial.inputs["bias" + home.number])[0]
+    if home.weight not in new or new[home.weight].shape != old.shape:
+        return False
+    steps = new[home.weight] - old
+    kept = [path for path in new if path != home.weight and new[path].size == old.size]
+    even = steps.min() < 0 < steps.max() and np.ptp(np.abs(steps)) < 0.01 * steps.max()
+    return bool(even) and all(suggests(label(path), "optimizer_state") for path in kept)
 
 
 def _fits(trial: Trial, wanted: _Wanted, array: Array) -> bool:
+    if wanted.name == "x":
+        taken = trial.plan.form.take(array)
+        return taken is not None and taken.shape == trial.inputs["x"].shape
     outputs, inputs = trial.inputs["weight" + wanted.home.number].shape
     if wanted.name == "bias":
         return bool(array.size == outputs == max(array.shape, default=1))
@@ -65,19 +83,24 @@ def _said(path: Path) -> str:
     return next((role for name in names for role in ("weight", "bias", "x") if suggests(name, role)), "")
 
 
-def _best(name: str, paths: list[Path], own: Path, arrays: dict[Path, Array]) -> list[Path]:
-    def rank(path: Path) -> tuple[bool, bool, bool, int]:
-        apart = set(map(str, path[1:] + _digits(path))) ^ set(map(str, own[1:] + _digits(own)))
-        numbers = [key for key in apart if key.isdigit()] if path[0] != "backward" or _digits(path) else []
-        return (
-            _said(path) not in ("", name),
-            suggests(label(path), "optimizer_state"),
-            _said(path) != name,
-            len(numbers),
-        )
+def _best(wanted: _Wanted, paths: list[Path], arrays: dict[Path, Array]) -> list[Path]:
+    """Those whose names suit it best, one for each different array."""
 
-    ranks = {path: rank(path) for path in paths} if len(paths) > 1 else dict.fromkeys(paths, ())
+    def rank(path: Path) -> tuple[bool, ...]:
+        said, bystander = _said(path), suggests(label(path), "optimizer_state")
+        return said not in ("", wanted.name), bystander, said != wanted.name, _is_another_layers(path, wanted)
+
+    ranks = {path: rank(path) if len(paths) > 1 else () for path in paths}
     return list({arrays[p].tobytes(): p for p in reversed(paths) if ranks[p] == min(ranks.values())}.values())[::-1]
+
+
+def _is_another_layers(path: Path, wanted: _Wanted) -> bool:
+    """By a number in its name, or by its place in a list."""
+    handed = wanted.own[1:2] == ("pairs",)
+    if digits := _digits(path):
+        return digits != ((wanted.number,) if handed else _digits(wanted.own))
+    places, own = ([key for key in one if isinstance(key, int)] for one in (path, wanted.own))
+    return path[0] != "backward" and places[:1] != own[:1]
 
 
 def _digits(path: Path) -> tuple[str, ...]:
@@ -111,5 +134,5 @@ def _with_misfits(sources: Sources, needed: list[_Wanted], free: dict[Path, Arra
             left = [path for path in free if all(path != source.path for source in sources.values())]
             paths = [p for p in left if (_said(p) == one.name if by_name else _is_unclaimed(p))]
             if paths:
-                sources[one.role] = Source(_best(one.name, paths, one.own, free)[0])
+                sources[one.role] = Source(_best(one, paths, free)[0])
     return dict(sorted(sources.items(), key=lambda item: item[0] != "grad_input"))

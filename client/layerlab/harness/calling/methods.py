@@ -6,7 +6,10 @@ from typing import Any
 
 from layerlab.harness.calling.arguments import Parameter, parameters
 from layerlab.harness.calling.state import Path
-from layerlab.harness.names import gives_both, layers_named, stage
+from layerlab.harness.names import gives_both, layers_named, stage, suggests
+from layerlab.harness.scope import LoadError
+
+_EFFECTS = ("open", "save", "dump", "write", "to_csv", "show", "system", "url", "mkdir", "makedirs", "remove", "unlink")
 
 
 def as_object(value: Any) -> Any:
@@ -33,6 +36,30 @@ def makes_functions(function: object) -> bool:
     return any(name == "<lambda>" or not name.startswith("<") for name in inner)
 
 
+def spelling(owner: object, layer: str) -> str:
+    """How a class that chooses its activation by a word spells this one."""
+    codes = [getattr(item, "__code__", None) for item in vars(owner).values()] if isinstance(owner, type) else []
+    constants = [c for code in codes if code for c in code.co_consts]
+    words = [word for c in constants for word in (c if isinstance(c, tuple | frozenset) else [c])]
+    return next(
+        (word for word in words if isinstance(word, str) and len(word) < 16 and layers_named(word) == {layer}), layer
+    )
+
+
+def has_effects(value: object) -> bool:
+    """Whether a function, or a class's constructor, looks as if it writes, asks or trains. No guess calls it."""
+    code = getattr(getattr(value, "__init__", None) if isinstance(value, type) else value, "__code__", None)
+    if code is None:
+        return False
+    long_loop = "range" in code.co_names and any(
+        type(constant) is int and constant >= 50 for constant in code.co_consts
+    )
+    trains = not isinstance(value, type) and any(
+        suggests(name, "repeats") for name in (*code.co_varnames, *code.co_names)
+    )
+    return long_loop or trains or any(name.startswith(_EFFECTS) for name in code.co_names)
+
+
 def is_autograd_function(owner: object) -> bool:
     return isinstance(owner, type) and hasattr(owner, "_backward_cls")
 
@@ -44,7 +71,9 @@ class Methods:
         self._parameters: dict[str, list[Parameter]] = {}
         staged: dict[str, list[str]] = {}
         for name in names or _callables(owner):
-            staged.setdefault("forward" if loose and name == names[0] else stage(name), []).append(name)
+            job = "forward" if loose and name == names[0] else stage(name)
+            if job in ("forward", "backward", "derivative", "count", "ignored") or not self._has_effects(name):
+                staged.setdefault(job, []).append(name)
         self.init, self.clear, self.update, self.count = (
             staged.get(s, []) for s in ("init", "clear", "update", "count")
         )
@@ -58,15 +87,23 @@ class Methods:
         if is_autograd_function(owner):
             self.forward, self.backward, self.unknown = ["apply"], [], []
 
+    def _has_effects(self, name: str) -> bool:
+        try:
+            return has_effects(getattr(self._owner, name))
+        except LoadError:
+            return True
+
     def parameters(self, name: str) -> list[Parameter]:
         if name not in self._parameters:
             self._parameters[name] = self._read(name)
         return self._parameters[name]
 
     def touching(self, path: Path) -> list[str]:
-        """The methods of unknown purpose that name the attribute at the start of a path, as an update does."""
+        """The methods that might be an update, since they name the attribute at the start of a path."""
         codes = {
-            name: getattr(getattr(self._owner, name), "__code__", None) for name in self.unknown if path[0] == "layer"
+            name: getattr(getattr(self._owner, name), "__code__", None)
+            for name in self.unknown + self.backward
+            if path[0] == "layer"
         }
         return [name for name, code in codes.items() if code and path[1] in code.co_names]
 

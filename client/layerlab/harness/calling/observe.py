@@ -8,7 +8,7 @@ import numpy as np
 from layerlab.harness.calling.faults import FAILURES, fault
 from layerlab.harness.calling.homes import Home
 from layerlab.harness.calling.plan import Plan, Trial
-from layerlab.harness.calling.state import as_array, fetch, walk
+from layerlab.harness.calling.state import arrays_in, as_array, fetch, walk
 from layerlab.harness.calling.supplies import RATE
 from layerlab.harness.records import Arrays, Case, Observation
 from layerlab.harness.source import is_own
@@ -81,10 +81,10 @@ def _starts_at_first_layer(trial: Trial, failure: BaseException) -> bool:
     """Whether a network's backward crashed in its first Linear, on a gradient that has the output's shape."""
     if len(trial.plan.homes) < 2:
         return False
-    path = trial.plan.homes[0].weight
-    first = [fetch(trial.roots, path[:length]) for length in range(3, len(path))]
+    first = fetch(trial.roots, trial.plan.homes[0].weight)
     for frame, _ in traceback.walk_tb(failure.__traceback__):
-        if is_own(frame) and any(frame.f_locals.get("self") is holder for holder in first):
+        layer = frame.f_locals.get("self") if is_own(frame) else None
+        if layer is not trial.layer and any(first is fetch(layer, path) for path in arrays_in(layer, ())):
             shape = trial.inputs["grad_output"].shape
             taken = (trial.plan.form.take(value) for value in frame.f_locals.values())
             unlike = trial.inputs["weight1"].shape[0] != shape[-1]

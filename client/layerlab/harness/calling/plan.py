@@ -37,6 +37,7 @@ class Plan:
     form: Form = Form("rows")  # noqa: RUF009 (it is frozen)
     feeds: tuple[tuple[str, str], ...] = (("x", "x"),)  # (role, the case's array); the first is the layer's input
     forward: Call = Call("")  # noqa: RUF009
+    before: Call | None = None  # a loss may take the prediction in one call, and the target in the next
     backward: tuple[Call, ...] = ()
     autograd: bool = False
     uncallable: str = ""  # a backward function that no call fits
@@ -74,6 +75,7 @@ class Trial:
         self.plan, self.inputs = plan, inputs
         self.given = given = Given(plan.supplies)
         given.update(
+            owner=plan.owner,
             form=plan.form,
             autograd=plan.autograd,
             sizes=sizes_of(inputs),
@@ -87,6 +89,8 @@ class Trial:
         else:
             self.layer = copy.deepcopy(plan.owner) if plan.copied else plan.owner
         self.roots["layer"] = given["layer"] = self.layer
+        if plan.autograd and hasattr(self.layer, "_modules"):
+            self.layer.eval()  # or dropout would make it random
         for call in plan.setup:
             made = call(self.layer, given)
             if isinstance(made, dict | tuple | list) or (made is not None and not plan.build):
@@ -116,6 +120,8 @@ class Trial:
     def forward(self, prefix: str = "") -> None:
         self._feed(prefix)
         self.given.pop("kept", None)  # it is looked for anew after each forward
+        if self.plan.before:
+            self.given["output"] = self.plan.before(self.layer, self.given)
         self.roots["forward"] = self.plan.forward(self.layer, self.given)
         if self.plan.output:
             self.keep_output(self.plan.output)

@@ -44,6 +44,7 @@ SUPPLIES: Supplies = {
     "none": lambda given: None,
     "zero": lambda given: 0,
     "one": lambda given: 1.0,
+    "no_limit": lambda given: 1e30,
     "last_axis": lambda given: -1,
     "rate": lambda given: RATE,
     "rng": lambda given: np.random.default_rng(0),
@@ -86,6 +87,8 @@ def common_settings(parameter: Parameter) -> list[str]:
         return ["true"]
     if suggests(name, "zero"):
         return ["zero"]
+    if suggests(name, "limit") and isinstance(default, int | float) and not isinstance(default, bool):
+        return ["no_limit"]
     if suggests(name, "rate") and not isinstance(default, bool):
         return ["rate"]
     if default is not REQUIRED:

@@ -58,6 +58,8 @@ class Activation(Kind):
 
     def offers(self, plan: Plan, method: str, found: list[Parameter], trial: Trial) -> Iterator[Offer]:
         data = [p.name for p in found if p.default is REQUIRED and not self.backward_settings(plan, method, p)]
+        if any(len(name) > 1 and suggests(name, "target") for name in data):
+            return  # it is fused with a loss, and is for that exercise
         optional = any(p.default is None and suggests(p.name, "grad_output") for p in found)
         whole = stage(method) == "backward" or not method or optional
         needs = ["grad_output"] * (

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter, bindings, parameters
 from layerlab.harness.calling.forms import Form
-from layerlab.harness.calling.methods import Methods, is_autograd_function
+from layerlab.harness.calling.methods import Methods, is_autograd_function, spelling
 from layerlab.harness.calling.plan import Plan, Trial
 from layerlab.harness.calling.state import Path, show
 from layerlab.harness.calling.supplies import Supplies, common_settings
-from layerlab.harness.conventions import agree
+from layerlab.harness.conventions import ACTIVATIONS, agree
 from layerlab.harness.find import Functions
-from layerlab.harness.names import stage, suggests
+from layerlab.harness.names import layers_named, stage, suggests
 from layerlab.harness.records import Arrays, Case
 from layerlab.harness.scope import Scope
 from layerlab.tensors import Array
@@ -41,7 +41,7 @@ class Kind:
         self.square = by_name.get("square")
 
     def supplies(self) -> Supplies:
-        return {"name": lambda given: self.exercise.layer}
+        return {"name": lambda given: spelling(given["owner"], self.exercise.layer)}
 
     def allows(self, form: Form) -> bool:
         return agree(form.conventions, self.stated)
@@ -56,7 +56,10 @@ class Kind:
         """The roles that a parameter takes by its name alone."""
         if is_flag(parameter):
             return ["false"]
-        if parameter.default is REQUIRED and suggests(parameter.name, "name"):
+        names_one = isinstance(parameter.default, str) and bool(layers_named(parameter.default) & set(ACTIVATIONS))
+        if (names_one and not self.has_parameters) or (
+            parameter.default is REQUIRED and suggests(parameter.name, "name")
+        ):
             return ["name"]
         return common_settings(parameter)
 
@@ -127,7 +130,9 @@ class Kind:
                 named + chained,
                 key=lambda name: (stage(name) != "backward", name not in chained or name in methods.update),
             )
-        return (named, False) if named else (others, True)
+        # Beside `softmax`, a `backward` that names no layer may be the whole network's.
+        alien = isinstance(plan.owner, Functions) and bool(layers_named(plan.forward.method) & set(ACTIVATIONS))
+        return (named, alien and not any(map(layers_named, named))) if named else (others, True)
 
     def _flagged(self, methods: Methods, method: str) -> bool:
         """Whether one function does both passes, by a flag or by being given an upstream gradient."""

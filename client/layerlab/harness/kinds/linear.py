@@ -5,13 +5,14 @@ from typing import Any
 
 from layerlab.harness.calling import homes
 from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter, bindings, parameters
-from layerlab.harness.calling.gradients import readings
+from layerlab.harness.calling.gradients import is_adaptive, readings
 from layerlab.harness.calling.methods import Methods
 from layerlab.harness.calling.plan import Plan, Source, Trial, sizes_of
 from layerlab.harness.calling.state import Path, children, fetch
 from layerlab.harness.calling.supplies import RATE, Descent, Given, Supplies, common_settings
+from layerlab.harness.find import is_named
 from layerlab.harness.kinds.kind import Builder, Kind, Offer, Outcome
-from layerlab.harness.names import stage, suggests
+from layerlab.harness.names import gives_both, stage, suggests
 from layerlab.harness.records import Case
 from layerlab.harness.scope import Scope
 from layerlab.tensors import Array
@@ -28,7 +29,9 @@ class Linear(Kind):
         super().__init__(exercise, cases, scope)
         self._scope = scope
         names = [name for definition in scope.definitions for name in (definition.name, *definition.members)]
-        self._has_optimizer = any(stage(name) == "update" for name in names)
+        self._has_optimizer = any(
+            stage(name) == "update" or gives_both(name) or is_named(name, "network") for name in names
+        )
         self._cleared_outside = any("grad" in name and stage(name) == "clear" for name in names)
 
     @property
@@ -62,7 +65,7 @@ class Linear(Kind):
             and default is not None
             and (default is REQUIRED or name.startswith(("act", "nonlin")))
         ):
-            return ["none", "word_linear", "word_none"]
+            return ["none", "word_linear", "word_none", *[""] * (default is not REQUIRED)]
         if suggests(name, "input_shape"):
             return ["input_shape", "inputs", "batch_shape"]
         if default is REQUIRED and name.startswith("batch_s"):
@@ -91,6 +94,9 @@ class Linear(Kind):
         yield ("outputs", "sizes"), ()
 
     def _from_arrays(self, owner: Plan, found: list[Parameter]) -> Iterator[Plan]:
+        sized = any(suggests(p.name, "outputs") or suggests(p.name, "inputs") for p in found)
+        if sized and not any(suggests(p.name, "weight") for p in found):
+            return
         for call, layouts in self._with_arrays(lambda roles, needs: bindings("", found, roles, needs, self.settings)):
             yield owner.but(build=call, supplies={**owner.supplies, **homes.supplies(layouts[0], self.numbers)})
 
@@ -118,7 +124,8 @@ class Linear(Kind):
 
     def forwards(self, plan: Plan, methods: Methods, method: str, build: Builder) -> Iterator[list[Plan]]:
         made = ["params"] * bool(plan.setup and not plan.build)
-        plain = self.forward_calls(methods, method, ["x", *made], ["x", *made])
+        built_on_x = plan.build is not None and "x" in plan.build.roles
+        plain = self.forward_calls(methods, method, ["x", *made], made if built_on_x else ["x", *made])
         if plan.setup and not plain:
             plain = self.forward_calls(methods, method, ["x", "params"], ["x"])
         for call in plain[:3]:
@@ -193,6 +200,8 @@ class Linear(Kind):
                     True,
                 )
             ]
+        if is_adaptive(trial, new):
+            return [Outcome(plan.but(uncallable=plan.backward[0].method), settled=True)]
         outcomes = [Outcome(plan.but(sources=sources), clean) for sources, clean in readings(trial, new)]
         stepping = [outcome for outcome in outcomes if any(source.stepped for source in outcome.plan.sources.values())]
         first = plan.backward[0].method

@@ -53,6 +53,10 @@ class Loss(Kind):
     def forwards(self, plan: Plan, methods: Methods, method: str, build: Builder) -> Iterator[list[Plan]]:
         needs = [role for role in _BOTH if not plan.build or role not in plan.build.roles]
         calls = self.forward_calls(methods, method, _BOTH, needs)[:2]
+        if not calls and method != methods.forward[0]:
+            first = self.forward_calls(methods, methods.forward[0], ("prediction",), ("prediction",))
+            calls = self.forward_calls(methods, method, ("target", "output"), ("target",))[: len(first[:1])]
+            plan = plan.but(before=next(iter(first), None))
         if group := [fed for call in calls for fed in self._fed(self.with_forward(plan, methods, call))]:
             yield group
 
@@ -76,13 +80,16 @@ class Loss(Kind):
             if "cache" in trial.given:
                 yield ("cache", "target", "grad_output"), ("cache",)
         yield ("grad_output", "target", "prediction"), ()
-        yield (*_BOTH, "grad_output", "zero"), _BOTH
+        if self.exercise.layer != "mse":  # as in `delta(z, a, y)`, which for a cross-entropy does not use z
+            yield (*_BOTH, "grad_output", "zero"), _BOTH
 
     def supplies(self) -> Supplies:
         return {**super().supplies(), "kept": _kept_probabilities}
 
     def with_backward(self, plan: Plan, call: Call) -> list[Plan]:
         """A loss that has its softmax inside may be handed the probabilities back, not the logits."""
+        if "grad_output" in call.unnamed and len(call.roles) > 2:  # a third array that we cannot supply
+            return []
         plans = super().with_backward(plan, call)
         if "prediction" in call.positional and plan.conventions.get("prediction") == "logits":
             roles = tuple(role.replace("prediction", "kept") for role in call.positional)

@@ -16,6 +16,7 @@ from layerlab.harness.kinds.activation import Activation
 from layerlab.harness.kinds.kind import Kind, Offer
 from layerlab.harness.kinds.linear import Linear
 from layerlab.harness.kinds.loss import TARGETS
+from layerlab.harness.live import Live
 from layerlab.harness.names import stage, suggests
 from layerlab.harness.probing.forward import Search
 from layerlab.harness.records import Arrays, Case
@@ -42,7 +43,9 @@ class Network(Linear):
         super().__init__(exercise, cases, scope)
         self._segments = segments(exercise.stack)
         self.numbers = tuple(str(index + 1) for index in range(len(self._segments)))
-        self._plan_of = cache(self._find_part)
+        self._found = cache(self._find_part)
+        if isinstance(scope, Live):
+            self._scope = scope.with_neighbours()
 
     def supplies(self) -> Supplies:
         names = [name for _, _, name in self._segments]
@@ -83,7 +86,13 @@ class Network(Linear):
             return getattr(plan.owner, plan.forward.method)
         return Trial(plan, _blank(3, 3, "")).layer
 
-    def _find_part(self, layer: str, activation: str) -> Plan:
+    def _plan_of(self, layer: str, activation: str) -> Plan:
+        found = self._found(layer, activation)
+        if isinstance(found, Exception):
+            raise found.with_traceback(None)
+        return found
+
+    def _find_part(self, layer: str, activation: str) -> Plan | Exception:
         exercise = Exercise(layer=layer, stack=["7", "3", activation] if activation else [])
         cases = [
             Case("batch", _blank(7, 3, "1" * bool(activation)) if layer in ("linear", "network") else _blank(3, 3, ""))
@@ -94,8 +103,8 @@ class Network(Linear):
             for plan in search.plans():
                 return plan
             if not entry.guessed and any(miss.blank for miss in search.bench.misses):
-                raise NotImplementedError
-        raise LookupError(f"the files define no {layer} that could go into the network")
+                return NotImplementedError()
+        return LookupError(f"the files define no {layer} that could go into the network")
 
     def settings(self, parameter: Parameter) -> Sequence[str]:
         name = parameter.name
@@ -127,6 +136,10 @@ class Network(Linear):
         if takes_many(owner.owner) or any(suggests(parameter.name, "modules") for parameter in found):
             yield from (owner.but(build=call) for call in contained)
         yield from super().constructions(owner, found)
+        if any(map(_is_target, found)):  # it is built on its data
+            data = ("x", "target")
+            for call in bindings("", self.backward_parameters(found), data, data, self.settings)[:1]:
+                yield owner.but(build=call, feeds=(("x", "x"), ("target", "target")))
         yield from (owner.but(build=call) for call in contained)
 
     def _items(self, role: str) -> tuple[str, ...]:
@@ -147,7 +160,7 @@ class Network(Linear):
         return super().forward_calls(methods, method, roles, needs)
 
     def with_forward(self, plan: Plan, methods: Methods, call: Call) -> Plan:
-        feeds = (*plan.feeds[:1], *[("target", "target")] * ("target" in call.roles))
+        feeds = (*plan.feeds[:1], *[("target", "target")] * ("target" in {*call.roles, *plan.roles}))
         return super().with_forward(plan, methods, call).but(feeds=feeds)
 
     def backward_methods(self, plan: Plan, methods: Methods, trial: Trial) -> tuple[list[str], bool]:
@@ -169,6 +182,8 @@ class Network(Linear):
             ([*roles, *caches[:1]], ["target"]),
             ([*roles, *caches[1:], "rate", "batch"], ["target"]),
         ]
+        if "target" in plan.roles:  # it has the targets already
+            upstream.append((["rate", *caches[:1]], []))
         if plan.backward and stage(method) == "update":
             yield from upstream
         else:
@@ -177,7 +192,8 @@ class Network(Linear):
     def with_backward(self, plan: Plan, call: Call) -> list[Plan]:
         (plan,) = super().with_backward(plan, call)
         if "target" not in call.roles:
-            return [plan]
+            from_targets = "target" in plan.roles and "grad_output" not in plan.roles
+            return [plan.but(conventions={"target": "one_hot"} | dict(plan.conventions)) if from_targets else plan]
         return [
             plan.but(feeds=(*plan.feeds[:1], ("target", array)), conventions={"target": form})
             for form, array in TARGETS.items()
@@ -197,6 +213,10 @@ class _Fused(Network):
     def constructions(self, owner: Plan, found: list[Parameter]) -> Iterator[Plan]:
         plans = Linear.constructions(self, owner, found)
         return (plan for plan in plans if plan.build and set(plan.build.roles) & set(_ACTIVATION_FORMS))
+
+    def setups(self, plan: Plan, methods: Methods) -> Iterator[Plan]:
+        """It has no parts of its own to look for."""
+        return Linear.setups(self, plan, methods)
 
 
 def _is_target(parameter: Parameter) -> bool:

@@ -40,7 +40,9 @@ class _Backward:
             for miss in bench.missed("backward", start)[:1] if not guessed else ():
                 if miss.blank or (miss.failure and is_learners(miss.failure)):
                     return [Outcome(miss.plan, settled=miss.blank)]
-            uncallable = uncallable or ("" if guessed else name or "backward")
+            if not guessed and not uncallable:
+                failures = [f"{type(m.failure).__name__}: {m.failure}" for m in bench.missed("backward", start)[:1]]
+                uncallable = ", ".join([name or "backward", *failures])
         if uncallable:
             return [Outcome(plan.but(uncallable=uncallable))]
         return self._gradients([plan], kind.probe) or [Outcome(plan)]

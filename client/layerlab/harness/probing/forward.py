@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
 
-from layerlab.harness.calling.arguments import Call, parameters
+from layerlab.harness.calling.arguments import Call
 from layerlab.harness.calling.forms import BATCHES, SINGLES, Form, forms
-from layerlab.harness.calling.methods import Methods, as_object, makes_functions
+from layerlab.harness.calling.methods import Methods, as_object, has_effects, makes_functions
 from layerlab.harness.calling.plan import Plan
 from layerlab.harness.calling.state import arrays_in
 from layerlab.harness.find import Entry, Functions, is_named
 from layerlab.harness.kinds.kind import Kind, Outcome
-from layerlab.harness.names import stage, suggests
+from layerlab.harness.names import stage
 from layerlab.harness.probing.backward import complete
 from layerlab.harness.probing.bench import Bench, Miss
 from layerlab.harness.records import Arrays
@@ -81,15 +81,16 @@ class Search:
 
     def _worth_trying(self, form: Form, found: list[Outcome]) -> bool:
         clean = [outcome.plan.form for outcome in found if outcome.clean]
-        crashes = [str(miss.failure) for miss in self.bench.missed("backward")]
-        if not found:
-            return True
+        crashes = [str(miss.failure) for miss in self.bench.missed("backward") if miss.plan.form.data != "lists"]
+        if not found:  # what takes a batch and gives the wrong shape is not scalar code
+            return form.samples != "scalar" or not any(miss.plan.output for miss in self.bench.missed("forward"))
         if form.samples == "scalar":  # or else a `dot` in place of a `*` would pass as scalar code
             return not clean and any(sign in crash for crash in crashes for sign in _SIGNS_OF_SCALAR_CODE)
         if form.data != found[0].plan.form.data:
             return not clean and bool(crashes) and not any(outcome.plan.sources for outcome in found)
         if self.kind.shapes_hide_form:
-            return not any(other.samples in SINGLES for other in clean)
+            column = form.samples == "column" and self.kind.exercise.layer == "softmax"  # `.T` does nothing to a vector
+            return column or not any(other.samples in SINGLES for other in clean)
         return not clean and not any(outcome.settled for outcome in found)
 
     def _with_form(self, plan: Plan, methods: Methods, method: str) -> list[Outcome]:
@@ -115,7 +116,8 @@ class Search:
         blank = any(first is value for value in _BLANKS)
         arrays = {} if blank else arrays_in(returned, ("forward",))
         paths = self.kind.outputs(trial, arrays)
-        if not paths and (returned is None or returned is trial.layer):
+        handed = any(home.weight[1] == "pairs" for home in plan.homes)
+        if not paths and not handed and (returned is None or returned is trial.layer):
             kept = arrays_in(trial.layer, ("layer",)) | arrays_in(trial.given.get("context"), ("given", "context"))
             placed = {path for home in plan.homes for path in (home.weight, home.bias)}
             paths = self.kind.outputs(trial, {path: array for path, array in kept.items() if path not in placed})
@@ -130,6 +132,8 @@ class Search:
 def _owners(scope: Scope, kind: Kind, entry: Entry) -> list[Plan]:
     """What has the layer's functions: a class, the file, what a factory returns, or an instance."""
     value = scope.load(entry.definition)
+    if (entry.guessed or kind.exercise.layer == "network") and has_effects(value):
+        return []
     if isinstance(value, dict):  # a table of activations, by name
         value = next((item for key, item in value.items() if is_named(str(key), kind.exercise.layer)), value)
     plan = Plan(value, kind.supplies())
@@ -137,8 +141,6 @@ def _owners(scope: Scope, kind: Kind, entry: Entry) -> list[Plan]:
         return [plan.but(build=Call(""))]
     is_function = hasattr(value, "__name__") or isinstance(value, partial)
     if callable(value) and is_function and value is scope.load(entry.definition):
-        if any(suggests(parameter.name, "repeats") for parameter in parameters(value)):
-            return []  # a training loop
         if any(stage(name) in ("backward", "derivative") for name in getattr(value, "__dict__", ())):
             return [plan.but(owner=as_object(value), copied=True)]  # its derivative hangs on it
         in_file = [plan.but(owner=Functions(scope, scope.definitions))] * (stage(entry.definition.name) != "init")

@@ -1,6 +1,7 @@
 """A Linear layer: its cases and answers, and its gradients when only an update shows them."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,6 +22,9 @@ from layerlab_server.judge.kinds.kind import (
 )
 from layerlab_server.judge.mistakes import linear as mistakes
 from layerlab_server.judge.numbers import listed, place, short
+
+if TYPE_CHECKING:
+    from layerlab_server.judge.comparison import Comparison
 
 _RATES = (1e-4, 100.0)
 
@@ -118,6 +122,10 @@ class Linear(Kind):
                     min(np.array(ratios).T, key=lambda rates: np.ptp(rates) / (rates.max() + 1e-30)).mean()
                 )
         return float(np.nan_to_num(estimates[0], nan=1)) if estimates else 1.0
+
+    def is_consequence(self, comparison: "Comparison", role: str) -> bool:
+        cause = comparison.problems.get("output")
+        return cause is not None and cause.mistake is not None and cause.mistake.id == "activation_inside_linear"
 
     def fact(
         self, role: str, index: Index, inputs: Arrays, actual: str, expected: str, conventions: Conventions

@@ -102,6 +102,9 @@ class Loss(Kind):
             [self.stated[key]] if key in self.stated else values
             for key, values in (("reduction", reductions), ("factor", factors))
         ]
+        # By its name, an NLL takes the logarithms ready made. That is not what an assignment asks for.
+        nll = "nll" in reading.entry.lower() and not self.exercise.for_marks and "prediction" not in self.stated
+        fused += ["logarithms"] * (nll and reading.conventions.get("prediction") == "logits")
         return [
             {"reduction": r, "factor": f, "against": a, "value": value}
             for r, f, a in itertools.product(*options, fused)
@@ -128,6 +131,8 @@ class Loss(Kind):
         prediction, target = self.prediction(inputs, conventions), inputs["target"]
         form = "logits" if prediction is inputs["x"] else "probabilities"
         terms, gradient = _FORMULAS[self.layer, form](prediction, target)
+        if conventions["against"] == "logarithms":
+            terms, gradient = -target * prediction, -target
         gradient = (prediction - target if conventions["against"] == "logits" else gradient) * self.factor(
             terms, conventions
         )
@@ -139,9 +144,9 @@ class Loss(Kind):
         chance = np.exp(-terms.sum(1, keepdims=True))
         lost = np.where(chance > 1e-6, 2 * _LARGEST_EPSILON / chance, _ANY_FINITE) + 0 * terms
         extreme = form == "probabilities" and conventions["against"] == "input" and not prediction.all()
-        slack = _ANY_FINITE if extreme else np.minimum(lost, 1) * (np.abs(gradient) + (chance <= 1e-6))
+        slack = _ANY_FINITE if extreme else np.minimum(4 * lost, 1) * (np.abs(gradient) + (chance <= 1e-6))
         return {
-            "output": Expected(value, scale * len(terms) + value, self.reduce(lost, conventions)),
+            "output": Expected(value, scale * len(terms) + np.abs(value), self.reduce(lost, conventions)),
             "grad_input": Expected(gradient, scale + np.abs(gradient), slack),
         }
 

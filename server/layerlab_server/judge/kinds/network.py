@@ -153,7 +153,7 @@ class Network(Linear):
         if role == "output":
             return self._locate_forward(comparison)
         number = int(role[-1]) if role[-1].isdigit() else 0
-        if role != next(iter(comparison.problems)) or count == 1:
+        if role != next(iter(comparison.problems)) or count == 1 or comparison.problems[role].crashed:
             return []
         if number == count:
             return [
@@ -185,13 +185,16 @@ class Network(Linear):
                 if name:
                     return [
                         say(
-                            "The forward pass is right as far as the {activation} after Linear {number} of {count}, and wrong after it.",
+                            "The forward pass is right as far as the {activation} after Linear {number} of {count}; the mistake comes after that.",
                             activation=name,
                             **where,
                         )
                     ]
                 return [
-                    say("The forward pass is right as far as Linear {number} of {count}, and wrong after it.", **where)
+                    say(
+                        "The forward pass is right as far as Linear {number} of {count}; the mistake comes after that.",
+                        **where,
+                    )
                 ]
         return []
 

@@ -232,6 +232,18 @@ def minimum(c: Clue) -> list[Array]:
 
 
 @mistake(
+    "relu_max_reduces",
+    "output",
+    say(
+        "This is the largest entry along an axis: np.max reduces an array, and took the 0 for an axis. Comparing entry by entry is another function."
+    ),
+    "relu",
+)
+def reduction(c: Clue) -> Array:
+    return np.asarray(c.x.max(0))
+
+
+@mistake(
     "relu_returns_mask",
     "output",
     say("This gives 1 for every positive input, which is ReLU's derivative. ReLU passes the input itself."),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from layerlab.harness.wording import say
+from layerlab_server.core.activations import NAMES, activation
 from layerlab_server.judge.mistakes import shared
 from layerlab_server.judge.mistakes.catalogue import Array, Catalogue, Clue
 from layerlab_server.judge.mistakes.shared import GRADIENTS
@@ -276,3 +277,26 @@ def does_not_fit_the_bias(c: Clue) -> bool:
     """Applied to the bias in place, it crashes on every batch, and NumPy names the shape that did not fit."""
     shapes = [f"broadcast shape ({rows},{columns})" for rows, columns in (c.g.shape, c.g.T.shape)]
     return c.fault is not None and any(shape in c.fault.message for shape in shapes)
+
+
+@mistake(
+    "weight_grad_missing_transpose",
+    "grad_weight",
+    say(
+        "The product sums over the wrong axis, which runs only when all sizes are equal. The weight gradient sums over the samples, so one of the two factors has to be transposed."
+    ),
+)
+def not_over_samples(c: Clue) -> list[Array]:
+    products = [c.x @ c.g, c.g @ c.x, c.x @ c.g.T, c.x.T @ c.g.T]
+    return [way for product in products for way in (product, product.T)]
+
+
+@mistake(
+    "activation_inside_linear",
+    "output",
+    say(
+        'An activation is applied inside the layer, so it is more than a Linear. To check the two together, give a stack, as in stack=[4, 3, "relu"].'
+    ),
+)
+def fused(c: Clue) -> list[Array]:
+    return [activation(name).forward(c.right) for name in NAMES]

@@ -275,3 +275,33 @@ def from_logits(c: Clue) -> bool:
 )
 def from_probabilities(c: Clue) -> bool:
     return not_finite(c)
+
+
+@mistake(
+    "labels_not_one_hot",
+    "grad_input",
+    say(
+        "The class indices themselves are subtracted. An index only says where the 1 is, so it has to become a one-hot row first."
+    ),
+    "cross_entropy",
+)
+def minus_indices(c: Clue) -> list[Array]:
+    return reduced(c, probabilities(c) - c.inputs["labels"][:, None])
+
+
+@mistake("labels_not_one_hot", "grad_input", layers="cross_entropy")
+def minus_indices_along_classes(c: Clue) -> list[Array]:
+    return reduced(c, probabilities(c) - c.inputs["labels"])
+
+
+@mistake(
+    "binary_formula",
+    "output",
+    say(
+        "This is the binary cross-entropy, which also charges every other class. To check that loss, ask for binary_cross_entropy."
+    ),
+    "cross_entropy",
+)
+def binary(c: Clue) -> list[Array]:
+    p, target = probabilities(c), c.inputs["target"]
+    return reduced(c, -target * np.log(p) - (1 - target) * np.log(1 - p))

@@ -87,8 +87,31 @@ def elsewhere(c: Clue) -> list[Array]:
         return step
 
     formulas = [FROM_OUTPUT[name] for _, _, name in c.kind.segments if name in ("sigmoid", "tanh")][:1]
-    steps = [at(offset) for offset in (1, 2, 3, -1, -2)] + [at(n, f) for f in formulas for n in (0, 3, -1)]
+    steps = [at(offset) for offset in (1, 2, 3, -1, -2)] + [at(n, f) for f in formulas for n in (3, -1)]
     return each_place(c, *steps, lambda layer, i, values, grad: layer.backward(grad, grad))
+
+
+@mistake(
+    "output_formula_on_input",
+    GRADIENTS,
+    say(
+        "The short formula for this derivative is written in terms of the output, but here it gets the input. Keep the output, or apply the activation first."
+    ),
+)
+def formula_on_input(c: Clue) -> list[Array]:
+    def of(name: str) -> Step:
+        return lambda layer, i, values, grad: grad * FROM_OUTPUT[name](values[i])
+
+    return each_place(c, *(of(name) for name in ("sigmoid", "tanh") if name in c.kind.exercise.stack))
+
+
+@mistake(
+    "derivative_is_output",
+    GRADIENTS,
+    say("The upstream gradient is multiplied by the activation's value. It needs the activation's slope."),
+)
+def times_output(c: Clue) -> list[Array]:
+    return each_place(c, lambda layer, i, values, grad: grad * values[i + 1])
 
 
 @mistake(
