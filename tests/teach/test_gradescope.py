@@ -76,11 +76,25 @@ def test_attempts_are_limited_and_the_best_counts(tmp_path):
     assert "linear (needs review)" in seen(unreadable, "visible")
     assert not any("score" in test for test in unreadable["tests"])
 
-    autograder.previous.append({"submission_time": "2027-02-10T10:00:00-05:00", "score": 0, "autograder_error": True})
+    assert "Attempts left: 1" in autograder.submit("import numpy")["output"]
+
     worse = autograder.submit(WRONG.replace("(x > 0)", "(x < 0)"))
     assert worse["score"] == WRONG_SCORE and "Attempts left: 0" in worse["output"]
     refused = autograder.submit(RIGHT)
     assert refused["score"] == WRONG_SCORE and "not graded" in refused["output"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("scores", "left"), [([0, 0, 6, 6], 2), ([2, 2, 7, 7], 1)])
+def test_an_autograder_error_never_costs_an_attempt(tmp_path, scores, left):
+    """After one, Gradescope gives no earlier results, and a score that stayed may be of work that needed review."""
+    autograder = Autograder(tmp_path, "max_attempts = 3")
+    autograder.previous = [
+        {"submission_time": f"2027-02-09T10:0{minute}:00-05:00", "score": score, "autograder_error": score is None}
+        for minute, score in enumerate([*scores, None])
+    ]
+    written = autograder.submit(WRONG.replace("(x > 0)", "(x < 0)"))
+    assert f"Attempts left: {left}" in written["output"] and written["score"] == scores[-1]
 
 
 @pytest.mark.slow

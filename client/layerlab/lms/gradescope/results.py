@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -35,10 +36,12 @@ def run(root: Path) -> None:
     assignment = Parse((root / "source" / "assignment.json").read_bytes(), pb.Assignment())
     metadata = json.loads((root / "submission_metadata.json").read_bytes())
     earlier = [one for one in metadata.get("previous_submissions") or [] if not one.get("autograder_error")]
-    latest: Json = max(earlier, key=lambda one: datetime.fromisoformat(one["submission_time"]), default={})
+    earlier.sort(key=lambda one: datetime.fromisoformat(one["submission_time"]))
+    latest: Json = earlier[-1] if earlier else {}
+    scores = [float(one.get("score") or 0) for one in earlier]
+    standing = scores[-1] if scores else 0
     # Gradescope shows only the latest results, so the count of attempts is handed on in them.
-    used = _extra_data(latest).get("attempts_used", len(earlier))
-    standing = float(latest.get("score") or 0) if used else None
+    used = _extra_data(latest).get("attempts_used", _surely_used(scores))
 
     if 0 < assignment.max_attempts <= used:
         refusal = say("All {limit} attempts are used, so this one was not graded.", limit=assignment.max_attempts)
@@ -48,10 +51,10 @@ def run(root: Path) -> None:
     else:
         result, remarks = _grade(assignment, root / "submission", _lateness(metadata))
         print(marks_text(result, remarks=remarks), *(f"{m.task} {f}" for m in result.marks for f in m.flags), sep="\n")
-        reviewed = result.status == pb.GRADE_STATUS_NEEDS_REVIEW
-        used += not reviewed
+        free = result.status in (pb.GRADE_STATUS_NEEDS_REVIEW, pb.GRADE_STATUS_MISSING)
+        used += not free
         score = result.subtotal
-        if standing is not None and (reviewed or (assignment.counting != pb.COUNTING_LAST and standing > score)):
+        if standing and (free or (assignment.counting != pb.COUNTING_LAST and standing > score)):
             score = standing
             remarks.append(say("An earlier attempt counts, with {score}.", score=f"{standing:g}"))
         results = {"score": score, "output": _notice(assignment, used), "tests": _tests(assignment, result, remarks)}
@@ -65,6 +68,11 @@ def run(root: Path) -> None:
     }
     (root / "results").mkdir(exist_ok=True)
     (root / "results" / "results.json").write_text(json.dumps(results, indent=1), encoding="utf-8")
+
+
+def _surely_used(scores: list[float]) -> int:
+    """An autograder error loses the count. A submission that uses no attempt never changes a score above 0."""
+    return sum(0 < before != after for before, after in pairwise(scores))
 
 
 def _extra_data(submission: Json) -> Json:
