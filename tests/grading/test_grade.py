@@ -1,5 +1,6 @@
 import csv
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -37,6 +38,7 @@ def test_the_sample_class_and_what_a_second_run_regrades(tmp_path):
     }
     assert scores(out) == expected
     assert "8 students: 6 graded" in first.stdout
+    assert re.search(r"Incomplete: fen_epoch\n.*again with --missing-as-zero(?s:.*)add --sheet", first.stdout)
     assert "truncated" in rows(out)["gita_logit"]["notes"]
     assert "grad_averaged" in (out / rows(out)["bo_vector"]["feedback"]).read_text("utf-8")
 
@@ -67,7 +69,8 @@ def test_canvas_from_download_to_upload_with_manual_marks(tmp_path):
     )
     (tmp_path / "marks.csv").write_text("Student;Essay\nmokafor;3,5\ntlindq;4\n")
     out = tmp_path / "out"
-    options = ["--sheet", tmp_path / "sheet.csv", "--marks", tmp_path / "marks.csv"]
+    (tmp_path / "roster.csv").write_text("Student number,Login\n1001,mokafor\n1002,tlindq\n1003,bchen\n1004,atensor\n")
+    options = [part for name in ("sheet", "marks", "roster") for part in (f"--{name}", tmp_path / f"{name}.csv")]
     done = grade(tmp_path / "hw1.toml", tmp_path / "class.zip", out, *options)
 
     assert scores(out) == {"48213": "9.5", "48290": "10", "48400": "awaiting marks", "48401": "needs review"}
@@ -77,6 +80,21 @@ def test_canvas_from_download_to_upload_with_manual_marks(tmp_path):
     upload = list(csv.reader((out / "upload.csv").read_text().splitlines()))
     assert [row[-1] for row in upload[2:]] == ["9.50", "10.00", "", "2"]
     assert "Okafor, Mira (48213): was 1, now 9.50" in done.stdout
+    assert re.search(r"for 2, so upload.csv has none.*\nAwaiting marks: Bo.*\n.*--marks.*student,essay", done.stdout)
+
+
+def test_a_draft_beside_a_file_that_cannot_be_read_is_not_final(tmp_path):
+    (tmp_path / "hw1.toml").write_text(f'id = "hw1"\n{SIGMOID}')
+    draft, cut = RIGHT.replace(b"np.exp(-x)", b"np.exp(x)"), b'{"cells": [{"cell_type": "code", "source": "cla'
+    download = {f"{who}/final.ipynb": cut for who in ("cut", "right", "settled")}
+    download |= {"cut/hw1.py": draft, "right/hw1.py": RIGHT, "settled/hw1.py": draft}
+    download |= {"rar/hw1.py": draft, "rar/final.rar": b"Rar!", "wrong/hw1.py": draft, "wrong/Untitled.ipynb": b""}
+    (tmp_path / "class.zip").write_bytes(zipped(download))
+    (tmp_path / "marks.csv").write_text("student,sigmoid override\nsettled,5\n")
+    out = tmp_path / "out"
+    grade(tmp_path / "hw1.toml", tmp_path / "class.zip", out, "--marks", tmp_path / "marks.csv")
+    assert scores(out) == {"cut": "needs review", "rar": "needs review", "right": "6", "settled": "5", "wrong": "2.7"}
+    assert "final.ipynb is truncated" in rows(out)["cut"]["notes"]
 
 
 @pytest.mark.slow

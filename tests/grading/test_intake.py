@@ -144,6 +144,13 @@ def test_a_stated_layout_is_not_second_guessed(intake):
     assert list(paths(intake(files, layout="plain"))) == ["hw1_2027_1001_ada", "hw1_2027_1002_bo"]
 
 
+def test_a_roster_with_the_registrar_s_numbers_is_matched_by_name(intake):
+    found = intake({"okaformira_48213_9917734_hw1.py": CODE, "chenbo_48400_9918002_hw1.py": CODE})
+    roster = [Person("2001", "Mira Okafor"), Person("2002", "Bo Chen"), Person("2003", "Bo Chen")]
+    assert found.add_roster(roster) == [Person("48400", "chenbo")]
+    assert [handin.student.id for handin in found.handins] == ["48213", "48400", "2002", "2003"]
+
+
 def test_a_roster_names_students_and_adds_the_absent(intake):
     found = intake({"MO.py": CODE, "guest.py": CODE})
     assert found.add_roster([Person("1", "Mira", "mo@example.edu"), Person("2", "Bo")]) == [Person("guest")]
@@ -205,7 +212,9 @@ def test_a_students_archive_is_refused_with_the_cause(monkeypatch, name, content
 def test_data_saved_as_a_script_is_left_out_and_said_to_be():
     found = collect({"data.py": b"x = 1\n" * 2_000_000, "hw.py": CODE})
     assert [file.path for file in found.files] == ["hw.py"]
-    assert "data.py was left out" in problems(found)
+    assert "data.py holds 12000000 characters" in problems(found)
+    found = collect({f"data{n}.py": b"x = 1\n" * (300_000 + n) for n in range(5)} | {"hw.py": CODE})
+    assert len(found.files) == 5 and "data4.py was left out" in problems(found)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="making a link needs a privilege")

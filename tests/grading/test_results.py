@@ -31,7 +31,7 @@ def written(out, grades):
     results = Results(out, ASSIGNMENT)
     for grade in grades:
         results.add(grade)
-    return results.finish()
+    return results.finish("--marks")
 
 
 def test_names_stay_text_and_each_has_a_page_of_its_own(tmp_path):

@@ -106,6 +106,8 @@ def test_held_back_feedback_is_said_to_be(cli, start):
     output = cli("submit", "hw1", "wrong.py", link=ada)
     assert "held back until 2999" in output
     assert "grad_averaged" not in output and str(WRONG_SCORE) not in output
+    Path("cut.ipynb").write_text('{"cells": [')
+    assert "cut.ipynb is truncated" in cli("submit", "hw1", "cut.ipynb", link=ada)
 
 
 def test_a_submission_that_is_not_waited_for_is_still_graded(start, staff):

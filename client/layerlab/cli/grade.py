@@ -16,7 +16,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 def sheet_options(verb: Callable[..., None]) -> Callable[..., None]:
     for option in (
-        click.option("--missing-as-zero", is_flag=True, help="Make a total final though an exercise is missing."),
+        click.option("--missing-as-zero", is_flag=True, help="Count a skipped exercise as 0, if others are graded."),
         click.option("--scale", is_flag=True, help="Scale the scores if the sheet has another maximum."),
         click.option("--column", help="The sheet's column to fill in, if the assignment's title does not find it."),
         click.option("--sheet", "sheet_path", type=_FILE, help="A Canvas gradebook or Moodle worksheet to fill in."),
@@ -79,7 +79,7 @@ def command(
     from layerlab import assignment as assignment_file
     from layerlab.grading.intake import read_class
     from layerlab.grading.results import Results
-    from layerlab.grading.run import graded, prepared, publish
+    from layerlab.grading.run import doubt_lost_points, graded, prepared, publish
     from layerlab.lms.marks import read_marks
     from layerlab.lms.roster import read_roster
     from layerlab.lms.systems import read_sheet
@@ -105,22 +105,25 @@ def command(
         starting = background.submit(start)
         intake = read_class(source, closing, layout=layout, prefix=prefix, skip=[out, *given])
         results.lists["Not read, being no student's work"] = intake.ignored
+        if sheet:  # first, as it ties the LMS's own numbers to the ids that a roster has
+            intake.add_sheet(sheet)
         if roster:
             results.lists["Not on the roster"] = list(map(str, intake.add_roster(read_roster(roster))))
-        if sheet:
-            intake.add_sheet(sheet)
         scores = read_marks(marks, assignment.tasks, [handin.student for handin in intake.handins]) if marks else []
 
         course = starting.result().course
         publish(course, assignment)
+        if address:  # it may have been left in the environment
+            click.echo(f"Published {assignment.id} on the server of your invitation link, which grades it.", err=True)
         works = (prepared(handin, assignment, zone) for handin in intake.drain())
         grades = graded(course, assignment.id, works, scores)
         reused = 0
         with click.progressbar(grades, len(intake.handins), "Grading", show_pos=True, file=sys.stderr) as bar:
             for grade, sent in bar:
+                doubt_lost_points(grade, sent.problems)
                 results.add(grade, [*sent.remarks, *sent.problems], bool(sent.handin.late), sent.handin.student)
                 reused += sent.reused
-        summary = results.finish()
+        summary = results.finish("--marks")
     if reused:
         click.echo(f"Reused {reused:,} result{'s' * (reused > 1)} from an earlier run.")
     click.echo(summary)

@@ -108,7 +108,7 @@ class Course:
                 reply = self._call(again, pb.GetSubmissionResponse)
             except Error:
                 break  # an error here would have the student submit again, and spend a second attempt
-        return Scorecard.of_submission(reply.submission, reply.terms, sent=[file.path for file in request.files])
+        return Scorecard.of_submission(reply.submission, reply.terms, sent=request.files)
 
     def attempts(self, assignment_id: str, student: str = "") -> list[Scorecard]:
         """Oldest first, without feedback. With no `student`, staff get everyone's."""
@@ -219,9 +219,10 @@ class Course:
         assignment = self.assignment(assignment_id).assignment
         lms_sheet = read_sheet(Path(sheet), assignment, column, scale) if sheet else None
         results = Results(Path(out), assignment, lms_sheet, missing_as_zero)
-        for grade in self.grades(assignment_id, with_reports=True):
-            results.add(grade)
-        return results.finish()
+        with results.alone():
+            for grade in self.grades(assignment_id, with_reports=True):
+                results.add(grade)
+            return results.finish(f"`layerlab course marks {assignment_id}`")
 
     def history(self, assignment_id: str = "", student: str = "") -> list[Event]:
         request = pb.ListEventsRequest(assignment_id=assignment_id, student=student)

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from layerlab.course.work import damage
 from layerlab.feedback import Report, marks_html, marks_text
 from layerlab.harness.wording import say
 from layerlab.times import shown
 from layerlab.v1 import gradebook_pb2 as pb
-from layerlab.v1.assignment_pb2 import MARK_STATUS_GRADED, MARK_STATUS_NEEDS_REVIEW, Mark
+from layerlab.v1.assignment_pb2 import MARK_STATUS_GRADED, MARK_STATUS_NEEDS_REVIEW, Mark, SourceFile
 from layerlab.v1.report_pb2 import Text
 
 
@@ -22,14 +23,20 @@ class Scorecard:
     submission: pb.Submission | None = None  # of an attempt
 
     @classmethod
-    def of_submission(cls, submission: pb.Submission, terms: pb.Terms | None = None, sent: Sequence[str] = ()) -> Self:
+    def of_submission(
+        cls, submission: pb.Submission, terms: pb.Terms | None = None, sent: Sequence[SourceFile] = ()
+    ) -> Self:
         receipt = say(
             "Attempt {number} at {assignment} was received at {time}.",
             number=submission.number,
             assignment=submission.assignment_id,
             time=shown(submission.create_time),
         )
-        remarks = [receipt, say("Files sent: {files}.", files=", ".join(sent))] if sent else [receipt]
+        remarks = (
+            [receipt, say("Files sent: {files}.", files=", ".join(file.path for file in sent))] if sent else [receipt]
+        )
+        if submission.result.shown != pb.FEEDBACK_FULL:  # else the feedback says so
+            remarks += filter(None, (damage(file.path, file.content) for file in sent))
         if submission.result.status == pb.GRADE_STATUS_NEEDS_REVIEW and not submission.uses_attempt:
             remarks.append(say("It needs review, so it does not use up an attempt."))
         return cls(submission.result, [*remarks, *_terms(terms or pb.Terms())], submission.id, submission)

@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from layerlab.errors import Error
+from layerlab.harness.scope import LoadError
 from layerlab.harness.source import Files, without_outputs
-from layerlab.harness.source.documents import MAX_FILE_BYTES
+from layerlab.harness.source.documents import MAX_FILE_BYTES, read
 from layerlab.harness.wording import printable
 from layerlab.v1.assignment_pb2 import SourceFile
+from layerlab.v1.report_pb2 import Text
 
 
 def read_work(paths: Sequence[object]) -> list[SourceFile]:
@@ -24,6 +26,16 @@ def read_work(paths: Sequence[object]) -> list[SourceFile]:
         raise Error(f"There is no .py or .ipynb file in {root}.", reason="NO_FILES")
     top = Path(os.path.commonpath([root, *(path.parent for path in found)]))
     return [SourceFile(path=printable(path.relative_to(top).as_posix()), content=_content(path)) for path in found]
+
+
+def damage(path: str, content: bytes) -> Text | None:
+    """Why the grader will not be able to read this file. An empty one has nothing to lose."""
+    try:
+        if content.strip():
+            read(path, content)
+    except LoadError as failure:
+        return failure.finding.sentences[0]
+    return None
 
 
 def write_work(files: Mapping[str, bytes], folder: Path) -> None:

@@ -60,15 +60,16 @@ class Intake:
 
     def add_roster(self, roster: Sequence[Person]) -> list[Person]:
         """Gives names to those who handed something in, and a place to those who did not. Returns the strangers."""
-        directory, found, strangers = Directory(roster), set(), []
-        for handin in self.handins:
-            place = directory.find(handin.student)
+        directory, strangers = Directory(roster), []
+        places = [directory.find(handin.student) for handin in self.handins]
+        if all(place is None for place in places):  # the LMS's numbers are not the registrar's, which leaves the names
+            places = [directory.find(Person(handin.student.name)) for handin in self.handins]
+        for handin, place in zip(self.handins, places, strict=True):
             if place is None:
                 strangers.append(handin.student)
             else:
-                found.add(place)
                 handin.learn(roster[place])
-        taken = {handin.student.id for handin in self.handins}
+        found, taken = set(places), {handin.student.id for handin in self.handins}
         self.handins += [Handin(p) for place, p in enumerate(roster) if place not in found and p.id not in taken]
         return strangers
 

@@ -2,8 +2,6 @@
 
 import hashlib
 import re
-import sys
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,10 +10,10 @@ import filelock
 
 from layerlab import feedback
 from layerlab.errors import Error
-from layerlab.feedback.language import harmless
 from layerlab.grading.gradebook import Gradebook
 from layerlab.grading.report import write_report
-from layerlab.lms.people import Person, some
+from layerlab.grading.summary import summary
+from layerlab.lms.people import Person
 from layerlab.lms.sheet import Sheet
 from layerlab.v1.gradebook_pb2 import GRADE_STATUS_FINAL, GRADE_STATUS_INCOMPLETE, Assignment, Grade
 from layerlab.v1.report_pb2 import Text
@@ -78,8 +76,8 @@ class Results:
             (self.out / page).write_bytes(feedback.page(title, result, remarks=remarks).encode())
         self.gradebook.add(grade, student, page, [feedback.translate(remark, "en") for remark in remarks], late)
 
-    def finish(self) -> str:
-        """Writes the files of the whole class, and returns a summary for a terminal."""
+    def finish(self, marks_go_to: str) -> str:
+        """Writes the files of the whole class, and returns a summary. It names the command that takes marks."""
         book = self.gradebook
         book.sort()
         with self._replacing("grades.csv") as path, path.open("w", encoding="utf-8-sig", newline="") as file:
@@ -96,7 +94,7 @@ class Results:
         with _writing(self.out):
             for path in stale if self._sheet else [*stale, self.out / "upload.csv"]:
                 path.unlink(missing_ok=True)
-        return self._summary()
+        return summary(book, self.lists, self.out, self._sheet.system if self._sheet else "", marks_go_to)
 
     def _page_name(self, student: str) -> str:
         """The student's id, if every file system takes it as a name of its own."""
@@ -112,26 +110,6 @@ class Results:
         with _writing(self.out / name):
             yield self.state / name
             (self.state / name).replace(self.out / name)
-
-    def _summary(self) -> str:
-        rows = self.gradebook.standings
-        counts = Counter(row.status for row in rows)
-        tally = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
-        lines = [f"{len(rows):,} student{'s' * (len(rows) != 1)}: {tally or 'nothing to report'}."]
-        lists = {
-            "Needs review": [str(row.student) for row in rows if row.status == "needs review"],
-            "Incomplete (--missing-as-zero makes their totals final)": [
-                str(row.student) for row in rows if row.status == "incomplete"
-            ],
-            **self.lists,
-        }
-        lines += [f"{heading}: {some(items)}" for heading, items in lists.items() if items]
-        files = {"Grades": "grades.csv", "Report": "report.html", "Feedback": "feedback"}
-        if self._sheet:
-            files[self._sheet.system] = "upload.csv"
-        lines += ["", *(f"{label + ':':<10}{self.out / name}" for label, name in files.items())]
-        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-        return "\n".join(map(harmless, lines)).encode(encoding, "backslashreplace").decode(encoding)
 
 
 @contextmanager

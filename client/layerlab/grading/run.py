@@ -13,7 +13,7 @@ from layerlab.errors import Error
 from layerlab.grading.intake import Handin
 from layerlab.harness.wording import error, say
 from layerlab.v1 import course_pb2 as pb
-from layerlab.v1.assignment_pb2 import MARK_STATUS_MISSING, MARK_STATUS_NEEDS_REVIEW
+from layerlab.v1.assignment_pb2 import MARK_STATUS_GRADED, MARK_STATUS_MISSING, MARK_STATUS_NEEDS_REVIEW
 from layerlab.v1.gradebook_pb2 import GRADE_STATUS_FINAL, GRADE_STATUS_NEEDS_REVIEW, Assignment, Grade, Member, Score
 from layerlab.v1.report_pb2 import OUTCOME_UNCHECKED, Text
 
@@ -86,6 +86,17 @@ def prepared(handin: Handin, assignment: Assignment, zone: tzinfo | None) -> Sen
     elif handin.time and assignment.HasField("due_time") and handin.time > assignment.due_time.ToDatetime() - _WEST:
         remarks.append(say("Handed in at {time} in an unknown time zone, so it may be late.", time=handin.time))
     return Sent(message, remarks, work.problems if work.files else [], handin)
+
+
+def doubt_lost_points(grade: Grade, problems: Sequence[Text]) -> None:
+    """What was graded may be the draft of a file that could not be read, and the student is not here to see that."""
+    by_hand = {score.task for score in grade.scores}
+    if not problems or "" in by_hand:
+        return
+    for mark in grade.result.marks:
+        if mark.status == MARK_STATUS_GRADED and mark.score < mark.max_score and mark.task not in by_hand:
+            grade.result.status = GRADE_STATUS_NEEDS_REVIEW
+            grade.result.ClearField("score")
 
 
 def _batches(works: Iterable[Sent]) -> Iterator[list[Sent]]:

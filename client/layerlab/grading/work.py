@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from layerlab.course.work import damage
 from layerlab.errors import Error
 from layerlab.grading import archives
 from layerlab.grading.archives import Entry, Limits, Refused
@@ -153,7 +154,10 @@ def _code(entry: Entry) -> tuple[str, bytes] | None:
         suffix = ".py"
     parts = one_line(re.sub(r"(?i)(\.(py|ipynb|txt|json))+$", "", entry.path)) + suffix
     path = "/".join(part for part in parts.split("/") if part.strip(". "))
-    return path, without_outputs(content) if suffix == ".ipynb" else content
+    content = without_outputs(content) if suffix == ".ipynb" else content
+    if why := damage(path, content):
+        raise Refused(why)
+    return path, content
 
 
 def _trim(code: dict[str, bytes], problems: list[Text]) -> None:

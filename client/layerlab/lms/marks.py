@@ -30,7 +30,7 @@ def read_marks(path: Path, tasks: Sequence[Task], students: Sequence[Person]) ->
         if place is None:
             if all(mark is None for mark in marks.values()):
                 continue
-            raise table.error(row, f"{str(person)!r} is not one student of this class. Use the id in grades.csv.")
+            raise table.error(row, f"{str(person)!r} is not one student here. Use their id in grades.csv, or a roster.")
         if lines.setdefault(place, row.line) != row.line:
             raise table.error(row, f"{str(person)!r} is on line {lines[place]} too. Keep one row for each student.")
         why = table.text(row, reason) or "Given by the instructor."
