@@ -17,7 +17,7 @@ _LAYERS = _patterns(
     binary_cross_entropy=r"(sigmoid )?(<d?bce|binary (cross entropy|ce>|xent|log|loss))|log loss"
     r"|logistic (loss|cost)|sigmoid (with )?(cross entropy|loss|ce>)",
     cross_entropy=r"(soft max )?(with |and )?(loss )?(categorical )?(cross entrop\w|<d?xent|<d?c?ce(>|loss)|<nll)"
-    r"|soft max (with |and )?loss|log likelihood|交叉熵",
+    r"|soft max (with |and )?(loss|cost)|log likelihood|交叉熵",
     mse=r"<d?mse|squared? (error|loss)|mean square|<l 2 loss|quadratic|<sse>|euclidean loss|均方",
     loss=r"loss|<cost|criterion|objective|损失",
     other=r"log soft max|hard (sigmoid|tanh|swish)|soft (plus|sign)|<[sc]?elu>|<conv|<drop|norm>|pool|flatten|embed"

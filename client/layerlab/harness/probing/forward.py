@@ -88,9 +88,14 @@ class Search:
             return not clean and any(sign in crash for crash in crashes for sign in _SIGNS_OF_SCALAR_CODE)
         if form.data != found[0].plan.form.data:
             return not clean and bool(crashes) and not any(outcome.plan.sources for outcome in found)
+        if self.kind.shapes_hide_form and form.samples in ("row", "column"):
+            takes_vector = any(outcome.plan.form.samples == "vector" for outcome in found)
+            if not takes_vector:  # it names an axis, so if it takes a batch then batches are meant
+                return not clean
+            is_column = form.samples == "column" and self.kind.exercise.layer == "softmax"  # `.T` leaves a vector alone
+            return is_column or not any(other.samples in SINGLES for other in clean)
         if self.kind.shapes_hide_form:
-            column = form.samples == "column" and self.kind.exercise.layer == "softmax"  # `.T` does nothing to a vector
-            return column or not any(other.samples in SINGLES for other in clean)
+            return True
         return not clean and not any(outcome.settled for outcome in found)
 
     def _with_form(self, plan: Plan, methods: Methods, method: str) -> list[Outcome]:
