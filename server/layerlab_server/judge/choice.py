@@ -7,6 +7,8 @@ from layerlab.harness.records import Attempt, Case, Reading
 from layerlab_server.judge.comparison import Comparison, part_of
 from layerlab_server.judge.kinds.kind import Kind
 
+_MAX_EXPLAINED = 8  # of batch readings, and of single ones: an attempt cannot keep the judge busy for long
+
 
 def best_reading(kind: Kind, cases: Sequence[Case], attempt: Attempt) -> Comparison | None:
     readings = [reading for reading in attempt.readings if agree(reading.conventions, kind.stated)]
@@ -29,6 +31,7 @@ def best_reading(kind: Kind, cases: Sequence[Case], attempt: Attempt) -> Compari
         singles = [] if any(map(_is_whole, batches)) else singles
     if any(map(_is_right, singles)):  # a crash on a batch, with no wrong number, is what such code does
         batches = [c for c in batches if not c.problems or not all(p.crashed for p in c.problems.values())]
+    batches, singles = (sorted(some, key=_faults)[:_MAX_EXPLAINED] for some in (batches, singles))
     for comparison in batches + singles:
         comparison.explain()
     if has_batch_output and batches:
@@ -53,6 +56,10 @@ def _wrong_in_other_branch(right: Comparison, readings: list[Reading], variant: 
 
 def _is_single(comparison: Comparison) -> bool:
     return comparison.conventions.get("samples") == "one"
+
+
+def _faults(comparison: Comparison) -> tuple[bool, int]:
+    return comparison.reading.guessed, len(comparison.problems) + len(comparison.absent)
 
 
 def _is_right(comparison: Comparison) -> bool:

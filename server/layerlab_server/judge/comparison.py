@@ -138,7 +138,7 @@ class Comparison:
         return Clue(self.kind, self.conventions, *self._seen[name], fault, role, right, self._seen, constants)
 
     def _name(self, problem: Problem, stress: str) -> Problem:
-        for mistake in self.kind.mistakes:
+        for mistake in self.kind.suspects(self, problem.role):
             applies = stress.startswith(mistake.case) if stress and mistake.case else not stress and not mistake.case
             if (
                 not applies

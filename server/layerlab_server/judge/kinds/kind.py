@@ -68,6 +68,9 @@ class Kind:
         """One wrong number, with what it takes to work it out by hand."""
         raise NotImplementedError
 
+    def suspects(self, comparison: "Comparison", role: str) -> Catalogue:
+        return self.mistakes
+
     def is_consequence(self, comparison: "Comparison", role: str) -> bool:
         """Whether a wrong gradient only follows from another problem, which the learner is told about instead."""
         return False

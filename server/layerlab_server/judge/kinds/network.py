@@ -19,6 +19,8 @@ from layerlab_server.core.activations import activation, sigmoid, softmax
 from layerlab_server.judge.kinds.kind import Answer, Conventions, Expected, Index, signed, uniform
 from layerlab_server.judge.kinds.linear import Linear
 from layerlab_server.judge.mistakes import network as mistakes
+from layerlab_server.judge.mistakes.catalogue import Catalogue
+from layerlab_server.judge.mistakes.linear import of_any_gradient
 from layerlab_server.judge.numbers import place
 
 if TYPE_CHECKING:
@@ -142,6 +144,10 @@ class Network(Linear):
                 batch=len(inputs["x"]),
             )
         ]
+
+    def suspects(self, comparison: "Comparison", role: str) -> Catalogue:
+        """Each mistake of the wiring costs many whole passes, and shows in the first wrong result."""
+        return self.mistakes if role == next(iter(comparison.problems), role) else of_any_gradient
 
     def is_consequence(self, comparison: "Comparison", role: str) -> bool:
         """Whatever lies below the first wrong gradient inherits its error, unless a mistake of its own fits."""

@@ -251,7 +251,7 @@ def over_units(c: Clue) -> list[Array]:
     return [c.g.sum(1), c.g.sum(1) / c.batch, c.g.mean(1)]
 
 
-@mistake(
+@of_any_gradient(
     "bias_grad_total_sum",
     "grad_bias",
     say(
@@ -259,7 +259,7 @@ def over_units(c: Clue) -> list[Array]:
     ),
 )
 def over_everything(c: Clue) -> list[Array]:
-    totals = (c.g.sum(), c.g.sum() / c.batch, c.g.mean())
+    totals = (c.right.sum(), c.right.sum() / c.batch, c.right.mean() / c.batch)
     return [np.full(shape, total) for total in totals for shape in ((), (1,), c.right.shape)]
 
 

@@ -182,17 +182,6 @@ def before_activation(c: Clue) -> list[Array]:
 
 
 @mistake(
-    "bias_grad_total_sum",
-    "grad_bias",
-    say(
-        "Everything is summed into one number. Each output unit has a bias of its own, so the sum runs over the samples only."
-    ),
-)
-def over_everything(c: Clue) -> list[Array]:
-    return [np.full(shape, c.right.sum()) for shape in ((), (1,), c.right.shape)]
-
-
-@mistake(
     "activation_after_last_layer",
     "output",
     say(
