@@ -90,11 +90,12 @@ def test_a_draft_beside_a_file_that_cannot_be_read_is_not_final(tmp_path):
     download |= {"cut/hw1.py": draft, "right/hw1.py": RIGHT, "settled/hw1.py": draft}
     download |= {"rar/hw1.py": draft, "rar/final.rar": b"Rar!", "wrong/hw1.py": draft, "wrong/Untitled.ipynb": b""}
     (tmp_path / "class.zip").write_bytes(zipped(download))
-    (tmp_path / "marks.csv").write_text("student,sigmoid override\nsettled,5\n")
+    (tmp_path / "marks.csv").write_text("student,sigmoid override,reason\nsettled,5,<Seen> on paper\n")
     out = tmp_path / "out"
     grade(tmp_path / "hw1.toml", tmp_path / "class.zip", out, "--marks", tmp_path / "marks.csv")
     assert scores(out) == {"cut": "needs review", "rar": "needs review", "right": "6", "settled": "5", "wrong": "2.7"}
     assert "final.ipynb is truncated" in rows(out)["cut"]["notes"]
+    assert "marked sigmoid. &lt;Seen&gt; on paper" in (out / "feedback" / "settled.html").read_text("utf-8")
 
 
 @pytest.mark.slow
@@ -103,7 +104,7 @@ def test_a_time_from_the_lms_is_penalised(tmp_path):
     assignment.write_text(f'id = "hw1"\ndue = "2027-02-12 23:59 America/New_York"\nlate_penalty = 0.1\n{SIGMOID}')
     times = {"early": "2027-02-12-23-58-00", "late": "2027-02-14-01-00-00"}
     (tmp_path / "bb.zip").write_bytes(zipped({f"HW1_{who}_attempt_{t}_hw1.py": RIGHT for who, t in times.items()}))
-    grade(assignment, tmp_path / "bb.zip", tmp_path / "bb")
+    assert "lateness: late: 20%" in grade(assignment, tmp_path / "bb.zip", tmp_path / "bb").stdout
     assert scores(tmp_path / "bb") == {"early": "6", "late": "4.8"}
     assert rows(tmp_path / "bb")["late"]["late"] == "1 d 1 h 1 min"
 

@@ -36,6 +36,7 @@ Reply = TypeVar("Reply", bound=Message)
 StrPath = str | os.PathLike[str]
 
 _LONGEST_WAIT = 20  # seconds that the server holds one call
+_LONGEST_PAUSE = 5
 
 
 class Course:
@@ -100,8 +101,10 @@ class Course:
         except (Timeout, Unavailable) as fault:
             advice = "If the server took the work before that, it is among your attempts: look before submitting again."
             raise type(fault)(f"{fault} {advice}", fault.reason, code=fault.code) from None
-        while reply.submission.result.status == GRADE_STATUS_QUEUED and time.monotonic() < deadline:
-            time.sleep(0.2)  # a crowded or stopping server answers without waiting
+        pause = 0.1
+        while reply.submission.result.status == GRADE_STATUS_QUEUED and (left := deadline - time.monotonic()) > 0:
+            # A crowded server answers without waiting, and a class that kept asking would hold up its own marks.
+            time.sleep(pause := min(2 * pause, _LONGEST_PAUSE, left))
             again = pb.GetSubmissionRequest(submission_id=reply.submission.id)
             again.wait.FromTimedelta(_wait_until(deadline))
             try:

@@ -4,10 +4,10 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from layerlab.course.scorecard import Scorecard, status_of
+from layerlab.course.scorecard import Scorecard, score_of, status_of
 from layerlab.feedback.language import harmless
 from layerlab.times import shown
-from layerlab.v1.assignment_pb2 import Mark, MarkStatus
+from layerlab.v1.assignment_pb2 import Mark
 from layerlab.v1.course_pb2 import Change
 from layerlab.v1.gradebook_pb2 import ROLE_STAFF, Assignment, Event, Grade, Member, Result
 
@@ -73,13 +73,11 @@ def _result(result: Result) -> tuple[str, str, str]:
 
 
 def _mark(mark: Mark) -> str:
-    if mark.HasField("score"):
-        return f"{mark.score:g}"
-    return MarkStatus.Name(mark.status).removeprefix("MARK_STATUS_").lower().replace("_", " ") if mark.task else "-"
+    return score_of(mark) if mark.task else "-"
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], when_empty: str = "None yet.") -> str:
-    lines = [[_plain(cell) for cell in row] for row in (headings, *rows)]
+    lines = [[plain(" ".join(cell.split())) for cell in row] for row in (headings, *rows)]
     if len(lines) == 1:
         return when_empty
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
@@ -89,10 +87,10 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], when_empty: s
     )
 
 
-def _plain(cell: str) -> str:
-    """On one line, unable to steer the terminal, and in the characters that it has."""
-    encoding = sys.stdout.encoding or "utf-8"
-    return " ".join(harmless(cell).split()).encode(encoding, "backslashreplace").decode(encoding)
+def plain(line: str) -> str:
+    """Unable to steer the terminal, and in the characters that it has."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return harmless(line).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _width(text: str) -> int:

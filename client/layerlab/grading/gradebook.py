@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import IO
 
+from layerlab.course.scorecard import number, score_of, status_of
 from layerlab.feedback import translate
 from layerlab.lms.people import Person
-from layerlab.v1.assignment_pb2 import MARK_STATUS_GRADED, MARK_STATUS_NEEDS_REVIEW, Mark, MarkStatus
-from layerlab.v1.gradebook_pb2 import GRADE_STATUS_FINAL, Assignment, Grade, GradeStatus
+from layerlab.v1.assignment_pb2 import MARK_STATUS_GRADED, MARK_STATUS_NEEDS_REVIEW, Mark
+from layerlab.v1.gradebook_pb2 import Assignment, Grade
 from layerlab.v1.report_pb2 import PART_STATE_PASSED, SEVERITY_ERROR, Text
 
 GRADED = "graded"
@@ -61,12 +62,12 @@ class Gradebook:
     def add(self, grade: Grade, student: Person, page: str, notes: Iterable[str], late: bool) -> None:
         result = grade.result
         marks = {mark.task: mark for mark in result.marks}
-        status = GRADED if result.status == GRADE_STATUS_FINAL else _words(GradeStatus.Name(result.status))
+        status = status_of(result)
         standing = Standing(
             student,
             status,
             result.score if status == GRADED else result.subtotal,
-            tuple(_cell(marks[task.id]) if task.id in marks else status for task in self.assignment.tasks),
+            tuple(score_of(marks[task.id]) if task.id in marks else status for task in self.assignment.tasks),
             _span(result.late_by.ToTimedelta()) if result.HasField("late_by") else "yes" if late else "",
             result.penalty,
             tuple(map(sys.intern, dict.fromkeys([*notes, *self._notes(grade)]))),
@@ -139,18 +140,6 @@ class Gradebook:
 def as_text(cell: str) -> str:
     """A spreadsheet would run a cell that starts like a formula, and some split cells at `;` or a tab."""
     return re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])", r"\1'", cell)
-
-
-def number(value: float) -> str:
-    return sys.intern(f"{value:.4f}".rstrip("0").rstrip("."))
-
-
-def _cell(mark: Mark) -> str:
-    return number(mark.score) if mark.status == MARK_STATUS_GRADED else _words(MarkStatus.Name(mark.status))
-
-
-def _words(status: str) -> str:
-    return sys.intern(status.partition("_STATUS_")[2].lower().replace("_", " "))
 
 
 def _english(sentences: Sequence[Text]) -> str:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import jinja2
 
-from layerlab.grading.gradebook import Gradebook, Standing, number
+from layerlab.course.scorecard import number
+from layerlab.grading.gradebook import Gradebook, Standing
 
 BARS = 11  # one for each tenth of the marks, and one for full marks
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import filelock
 
 from layerlab import feedback
+from layerlab.course.scorecard import by_hand
 from layerlab.errors import Error
 from layerlab.grading.gradebook import Gradebook
 from layerlab.grading.report import write_report
@@ -72,8 +73,9 @@ class Results:
         student = student or Person(grade.student.id, grade.student.name, grade.student.email)
         title = f"{assignment.title or assignment.id} · {student.name or student.id}"
         page = f"feedback/{self._page_name(student.id)}"
+        html = feedback.page(title, result, remarks=[*remarks, *by_hand(grade.scores)])
         with _writing(self.out):
-            (self.out / page).write_bytes(feedback.page(title, result, remarks=remarks).encode())
+            (self.out / page).write_bytes(html.encode())
         self.gradebook.add(grade, student, page, [feedback.translate(remark, "en") for remark in remarks], late)
 
     def finish(self, marks_go_to: str) -> str:

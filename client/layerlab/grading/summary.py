@@ -1,11 +1,10 @@
 """What a terminal shows at the end: the tally, the loose ends, and the way to each total that is not final."""
 
-import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from layerlab.feedback.language import harmless
+from layerlab.course.listing import plain
 from layerlab.grading.gradebook import Gradebook
 from layerlab.lms.people import some
 
@@ -16,7 +15,10 @@ def summary(book: Gradebook, lists: Mapping[str, Sequence[str]], out: Path, syst
     counts = Counter(row.status for row in rows)
     tally = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
     lines = [f"{len(rows):,} student{'s' * (len(rows) != 1)}: {tally or 'nothing to report'}."]
-    noted = {"Graded, with a note to read": [str(row.student) for row in rows if row.final and row.notes]}
+    noted = {
+        "Penalised for lateness": [f"{row.student}: {100 * row.penalty:g}%" for row in rows if row.penalty],
+        "Graded, with a note to read": [str(row.student) for row in rows if row.final and row.notes],
+    }
     lines += [f"{heading}: {some(items)}" for heading, items in {**noted, **lists}.items() if items]
     if unsettled := sum(not row.final for row in rows):
         left_out = ", so upload.csv has none for them" if system else ""
@@ -30,8 +32,7 @@ def summary(book: Gradebook, lists: Mapping[str, Sequence[str]], out: Path, syst
         else "add --sheet, with a Canvas gradebook or Moodle worksheet",
     }
     lines += ["", *(f"{label + ':':<10}{place}" for label, place in files.items())]
-    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    return "\n".join(map(harmless, lines)).encode(encoding, "backslashreplace").decode(encoding)
+    return "\n".join(map(plain, lines))
 
 
 def _steps(book: Gradebook, marks_go_to: str) -> Iterator[str]:

@@ -6,10 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from layerlab.course.work import damage
-from layerlab.errors import Error
 from layerlab.grading import archives
 from layerlab.grading.archives import Entry, Limits, Refused
 from layerlab.harness.source import without_outputs
@@ -32,20 +30,6 @@ _CLOSED_ARCHIVES = (".rar", ".7z")
 class Work:
     files: list[SourceFile] = field(default_factory=list)
     problems: list[Text] = field(default_factory=list)  # each tells of something left out that may hold code
-
-
-def work_at(paths: Iterable[Path]) -> Work:
-    """The work in these files, folders and archives."""
-    entries: list[Entry] = []
-    for path in paths:
-        try:
-            if path.is_dir():
-                entries += [entry.at(f"{path.resolve().name}/{entry.path}") for entry in archives.in_folder(path)]
-            else:
-                entries.append(archives.file_at(path))
-        except OSError as failure:
-            raise Error(f"Cannot read {path}: {failure.strerror}.", reason="UNREADABLE_WORK") from failure
-    return collect(entries)
 
 
 def collect(entries: Iterable[Entry]) -> Work:

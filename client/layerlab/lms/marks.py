@@ -20,7 +20,7 @@ def read_marks(path: Path, tasks: Sequence[Task], students: Sequence[Person]) ->
     """Every task must have its id. An empty cell gives a Score without a score, which withdraws an earlier one."""
     table = read_table(path, names_students, "a `student` column and a column for each exercise")
     columns = _columns(table, tasks)
-    reason = table.column(*_REASONS)
+    reason, manual = table.column(*_REASONS), {task.id for task in tasks if task.manual}
     directory = Directory(students)
     lines: dict[int, int] = {}
     scores = []
@@ -33,8 +33,9 @@ def read_marks(path: Path, tasks: Sequence[Task], students: Sequence[Person]) ->
             raise table.error(row, f"{str(person)!r} is not one student here. Use their id in grades.csv, or a roster.")
         if lines.setdefault(place, row.line) != row.line:
             raise table.error(row, f"{str(person)!r} is on line {lines[place]} too. Keep one row for each student.")
-        why = table.text(row, reason) or "Given by the instructor."
-        scores += [Score(student=students[place].id, task=t, score=mark, reason=why) for t, mark in marks.items()]
+        for task, mark in marks.items():
+            why = table.text(row, reason) or ("" if task in manual else "No reason was given.")
+            scores.append(Score(student=students[place].id, task=task, score=mark, reason=why))
     return scores
 
 
