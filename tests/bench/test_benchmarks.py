@@ -3,7 +3,6 @@
 import sys
 
 import pytest
-
 from benchmarks import figures, grading, peers
 from benchmarks.classroom import write_class
 from benchmarks.contenders.timing import Way, checked
