@@ -154,6 +154,16 @@ def test_a_step_of_adam_is_not_taken_for_a_gradient(check):
     assert check(source).outcome == "unchecked"
 
 
+def test_an_object_that_cannot_be_looked_into_gets_no_verdict(check):
+    source = """
+        class Dense:
+            def __init__(self, n, m): pass
+            def forward(self, x): return x
+            __dict__ = property(lambda self: 1 / 0)
+    """
+    assert "The checker itself failed" in check(source).text()
+
+
 def test_a_crash_shows_the_learners_line_and_the_shapes(check):
     source = """
         class Linear:

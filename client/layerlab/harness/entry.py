@@ -56,7 +56,7 @@ def _call(scope: Scope, kind: Kind, cases: Sequence[Case], entry: Entry) -> Atte
 
 
 def _reading(kind: Kind, plan: Plan, cases: Sequence[Case]) -> Reading:
-    reading = Reading(kind.conventions(plan), {case.name: observe(plan, case) for case in cases})
+    reading = Reading(plan.described(), {case.name: observe(plan, case) for case in cases})
     for seen in reading.observations.values() if plan.uncallable else ():
         seen.faults["backward"] = Fault(kind=UNCALLABLE, message=printable(plan.uncallable))
     if isinstance(kind, Network):

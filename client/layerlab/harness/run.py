@@ -15,7 +15,7 @@ from layerlab.harness.find import Entry, entries, is_named, layers_in
 from layerlab.harness.live import Live
 from layerlab.harness.records import MAX_READINGS, Attempt, Case
 from layerlab.harness.scope import LoadError, Scope
-from layerlab.harness.wording import note
+from layerlab.harness.wording import error, note, say
 from layerlab.v1.check_pb2 import Exercise
 
 __all__ = ["attempt", "layers_in"]
@@ -36,6 +36,12 @@ def attempt(
             return _attempt(scope, exercise, cases, searching)
         except LoadError as failure:
             return Attempt(remarks=[failure.finding])
+        except Exception as failure:  # the learner's own failures are caught where their code is called
+            values = {"kind": type(failure).__name__, "message": str(failure)[:200]}
+            fact = say(
+                "The checker itself failed on this code, so this is no verdict on it. {kind}: {message}", **values
+            )
+            return Attempt(remarks=[error(fact)])
 
 
 class _Silence(io.StringIO):

@@ -1,15 +1,18 @@
 """Which of an object's functions does what?"""
 
+import contextlib
 from collections.abc import Sequence
+from functools import cached_property
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
 from layerlab.harness.calling.arguments import Parameter, parameters
+from layerlab.harness.calling.glance import has_effects, names_in
 from layerlab.harness.calling.state import Path
-from layerlab.harness.names import gives_both, layers_named, stage, suggests
+from layerlab.harness.names import gives_both, stage
 from layerlab.harness.scope import LoadError
 
-_EFFECTS = ("open", "save", "dump", "write", "to_csv", "show", "system", "url", "mkdir", "makedirs", "remove", "unlink")
+_TORCH_BASES = ("torch.nn.modules.module", "torch.autograd.function", "torch._C")
 
 
 def as_object(value: Any) -> Any:
@@ -28,38 +31,6 @@ def as_object(value: Any) -> Any:
     return SimpleNamespace(forward=value, **vars(value)) if isinstance(value, FunctionType) else value
 
 
-def makes_functions(function: object) -> bool:
-    """Whether it has functions inside, as a factory of closures does."""
-    inner = [
-        getattr(constant, "co_name", "<") for constant in getattr(getattr(function, "__code__", None), "co_consts", ())
-    ]
-    return any(name == "<lambda>" or not name.startswith("<") for name in inner)
-
-
-def spelling(owner: object, layer: str) -> str:
-    """How a class that chooses its activation by a word spells this one."""
-    codes = [getattr(item, "__code__", None) for item in vars(owner).values()] if isinstance(owner, type) else []
-    constants = [c for code in codes if code for c in code.co_consts]
-    words = [word for c in constants for word in (c if isinstance(c, tuple | frozenset) else [c])]
-    return next(
-        (word for word in words if isinstance(word, str) and len(word) < 16 and layers_named(word) == {layer}), layer
-    )
-
-
-def has_effects(value: object) -> bool:
-    """Whether a function, or a class's constructor, looks as if it writes, asks or trains. No guess calls it."""
-    code = getattr(getattr(value, "__init__", None) if isinstance(value, type) else value, "__code__", None)
-    if code is None:
-        return False
-    long_loop = "range" in code.co_names and any(
-        type(constant) is int and constant >= 50 for constant in code.co_consts
-    )
-    trains = not isinstance(value, type) and any(
-        suggests(name, "repeats") for name in (*code.co_varnames, *code.co_names)
-    )
-    return long_loop or trains or any(name.startswith(_EFFECTS) for name in code.co_names)
-
-
 def is_autograd_function(owner: object) -> bool:
     return isinstance(owner, type) and hasattr(owner, "_backward_cls")
 
@@ -67,31 +38,38 @@ def is_autograd_function(owner: object) -> bool:
 class Methods:
     def __init__(self, owner: Any, names: Sequence[str] = (), loose: bool = False) -> None:
         """`names` narrows the choice. When they are `loose` functions, the first is the one that was found."""
-        self._owner = owner
-        self._parameters: dict[str, list[Parameter]] = {}
-        staged: dict[str, list[str]] = {}
-        for name in names or _callables(owner):
-            job = "forward" if loose and name == names[0] else stage(name)
-            if job in ("forward", "backward", "derivative", "count", "ignored") or not self._has_effects(name):
-                staged.setdefault(job, []).append(name)
-        self.init, self.clear, self.update, self.count = (
-            staged.get(s, []) for s in ("init", "clear", "update", "count")
-        )
-        self.forward = [name for s in ("forward", "compute", "") for name in staged.get(s, [])][: 1 if loose else 4]
-        self.forward += [name for name in staged.get("derivative", []) if gives_both(name) and not loose]
-        if names and not loose:  # a class's `step` is an update, but `Activations.step` is the layer
-            self.forward += [name for name in self.update if layers_named(name)]
-        self.backward = staged.get("backward", []) + staged.get("derivative", [])
-        self.add = staged.get("add", [])
-        self.unknown = staged.get("", []) + staged.get("compute", [])
+        self._owner, self._parameters = owner, dict[str, list[Parameter]]()
+        self._stages = {name: stage(name) for name in names or _callables(owner)}
         if is_autograd_function(owner):
-            self.forward, self.backward, self.unknown = ["apply"], [], []
+            self._stages = {"apply": "forward"}
+        elif loose:
+            self._stages[names[0]] = "forward"
+        elif "step" in names:  # a class's `step` is an update, but `Activations.step` is the layer
+            self._stages["step"] = "forward"
+        self.backward = self._named("backward", "derivative")
+        if loose:
+            self.forward = list(names[:1])
+        else:
+            guessed = self._harmless("compute", "")
+            self.forward = (self._named("forward") + guessed)[:4] + list(filter(gives_both, self.backward))
 
-    def _has_effects(self, name: str) -> bool:
-        try:
-            return has_effects(getattr(self._owner, name))
-        except LoadError:
-            return True
+    def _named(self, *stages: str) -> list[str]:
+        return [name for wanted in stages for name, its in self._stages.items() if its == wanted]
+
+    def _harmless(self, *stages: str) -> list[str]:
+        """Looking at a file's function loads it, so this waits until a stage is asked for."""
+        found = []
+        for name in self._named(*stages):
+            with contextlib.suppress(LoadError):
+                found += [] if has_effects(getattr(self._owner, name)) else [name]
+        return found
+
+    init = cached_property(lambda self: self._harmless("init"))
+    add = cached_property(lambda self: self._harmless("add"))
+    update = cached_property(lambda self: self._harmless("update"))
+    clear = cached_property(lambda self: self._harmless("clear"))
+    unknown = cached_property(lambda self: self._harmless("", "compute"))
+    count = cached_property(lambda self: self._named("count"))
 
     def parameters(self, name: str) -> list[Parameter]:
         if name not in self._parameters:
@@ -100,16 +78,13 @@ class Methods:
 
     def touching(self, path: Path) -> list[str]:
         """The methods that might be an update, since they name the attribute at the start of a path."""
-        codes = {
-            name: getattr(getattr(self._owner, name), "__code__", None)
-            for name in self.unknown + self.backward
-            if path[0] == "layer"
-        }
-        return [name for name, code in codes.items() if code and path[1] in code.co_names]
+        names = self.unknown + self.backward if path[0] == "layer" else []
+        return [name for name in names if path[1] in names_in(getattr(self._owner, name))]
 
     def _read(self, name: str) -> list[Parameter]:
         if name == "apply" and is_autograd_function(self._owner):
-            return parameters(self._owner.forward)["setup_context" not in vars(self._owner) :]
+            takes_context = "setup_context" not in vars(self._owner)
+            return parameters(self._owner.forward)[takes_context:]
         function = getattr(self._owner, name)
         found = parameters(function) if callable(function) else []
         if not found and name == "__call__" and hasattr(self._owner, "forward"):  # it passes *args on
@@ -121,18 +96,14 @@ def _callables(owner: Any) -> list[str]:
     """The most derived class first; `__call__` before `forward`, which it may wrap; private helpers last."""
     names: list[str] = []
     for cls in (owner if isinstance(owner, type) else type(owner)).__mro__[:-1]:
-        if cls.__module__ in ("torch.nn.modules.module", "torch.autograd.function", "torch._C"):
+        if cls.__module__ in _TORCH_BASES:
             names.append("__call__")
         else:
-            names += [
-                name
-                for name, item in vars(cls).items()
-                if callable(item)
-                or isinstance(item, classmethod)
-                or (isinstance(item, property) and stage(name) == "count")
-            ]
+            names += [name for name, item in vars(cls).items() if _is_method(name, item)]
     names += [name for name, item in getattr(owner, "__dict__", {}).items() if callable(item)]
     names = [name for name in dict.fromkeys(names) if name == "__call__" or not name.startswith("__")]
-    return sorted(
-        names, key=lambda name: (name != "__call__", name.startswith("_"), name not in ("forward", "backward"))
-    )
+    return sorted(names, key=lambda name: (name != "__call__", name[0] == "_", name not in ("forward", "backward")))
+
+
+def _is_method(name: str, item: object) -> bool:
+    return callable(item) or isinstance(item, classmethod) or (isinstance(item, property) and stage(name) == "count")

@@ -10,8 +10,8 @@ from layerlab.harness.calling.arguments import Call
 from layerlab.harness.calling.faults import FAILURES, watching
 from layerlab.harness.calling.forms import Form
 from layerlab.harness.calling.homes import Homes
-from layerlab.harness.calling.methods import as_object
-from layerlab.harness.calling.state import Path, as_array, assign, fetch, put
+from layerlab.harness.calling.methods import as_object, is_autograd_function
+from layerlab.harness.calling.state import Path, as_array, assign, fetch, put, show
 from layerlab.harness.calling.supplies import Given, Supplies
 from layerlab.harness.records import Arrays
 
@@ -54,6 +54,29 @@ class Plan:
     @property
     def roles(self) -> set[str]:
         return {role for call in (self.build, *self.setup, self.forward, *self.backward) if call for role in call.roles}
+
+    def described(self) -> dict[str, str]:
+        """Its answers, as conventions."""
+        seen = {**self.form.conventions, **self.conventions, "forward": str(self.forward)}
+        seen |= self.homes[0].layout.conventions if self.homes else {}
+        seen |= {"backward": str(self.backward[0])} if self.backward else {}
+        seen |= {"update": "adds"} if self.ascends else {}
+        if self.sources:
+            seen["gradients"] = self._gradients()
+            places = {role: source.path for role, source in self.sources.items()}
+            if all(len(path) == 3 and path[0] == "backward" and isinstance(path[2], int) for path in places.values()):
+                seen["returns"] = ", ".join(sorted(places, key=places.__getitem__))
+            elif seen["gradients"] == "attributes":
+                seen["places"] = ", ".join(show(path) for path in places.values() if path[0] == "layer")
+        return seen
+
+    def _gradients(self) -> str:
+        *_, last = self.sources.values()
+        if self.autograd:
+            return "returned" if is_autograd_function(self.owner) else "autograd"
+        if last.stepped:
+            return "update"
+        return "returned" if last.path[0] in ("forward", "backward") else "attributes"
 
     def but(self, **changes: Any) -> "Plan":
         """`dataclasses.replace`, which is five times slower."""

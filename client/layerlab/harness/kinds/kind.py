@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter, bindings, parameters
 from layerlab.harness.calling.forms import Form
-from layerlab.harness.calling.methods import Methods, is_autograd_function, spelling
+from layerlab.harness.calling.glance import spelling
+from layerlab.harness.calling.methods import Methods, is_autograd_function
 from layerlab.harness.calling.plan import Plan, Trial
-from layerlab.harness.calling.state import Path, show
+from layerlab.harness.calling.state import Path
 from layerlab.harness.calling.supplies import Supplies, common_settings
 from layerlab.harness.conventions import ACTIVATIONS, agree
 from layerlab.harness.find import Functions
@@ -47,7 +50,7 @@ class Kind:
         return agree(form.conventions, self.stated)
 
     def is_as_stated(self, plan: Plan) -> bool:
-        return not self.stated or agree(self.conventions(plan), self.stated)
+        return not self.stated or agree(plan.described(), self.stated)
 
     def stated_call(self, key: str) -> Call | None:
         return Call.parse(self.stated[key]) if key in self.stated else None
@@ -56,10 +59,10 @@ class Kind:
         """The roles that a parameter takes by its name alone."""
         if is_flag(parameter):
             return ["false"]
-        names_one = isinstance(parameter.default, str) and bool(layers_named(parameter.default) & set(ACTIVATIONS))
-        if (names_one and not self.has_parameters) or (
-            parameter.default is REQUIRED and suggests(parameter.name, "name")
-        ):
+        name, default = parameter.name, parameter.default
+        if default is REQUIRED and suggests(name, "name"):
+            return ["name"]
+        if isinstance(default, str) and layers_named(default) & set(ACTIVATIONS) and not self.has_parameters:
             return ["name"]
         return common_settings(parameter)
 
@@ -95,12 +98,8 @@ class Kind:
         return [stated] if stated else bindings(method, methods.parameters(method), roles, needs, settings)
 
     def with_forward(self, plan: Plan, methods: Methods, call: Call) -> Plan:
-        return plan.but(
-            forward=call,
-            autograd=plan.form.data.startswith("torch")
-            and not methods.backward
-            and not self._flagged(methods, call.method),
-        )
+        has_backward = bool(methods.backward) or self._flagged(methods, call.method)
+        return plan.but(forward=call, autograd=plan.form.data.startswith("torch") and not has_backward)
 
     def outputs(self, trial: Trial, arrays: dict[Path, Array]) -> list[Path]:
         """Where the output may be: what has its shape, and is not the input kept for later."""
@@ -109,10 +108,8 @@ class Kind:
         fitting = {path: array for path, array in taken.items() if array is not None and array.shape == shape}
         if ("forward",) in fitting:
             return [("forward",)]
-        x = trial.inputs["x"]
-        return distinct(
-            {p: a for p, a in fitting.items() if p == ("forward", 0) or not (a.shape == x.shape and (a == x).all())}
-        )[:3]
+        copies = [path for path, array in fitting.items() if np.array_equal(array, trial.inputs["x"])]
+        return distinct({p: a for p, a in fitting.items() if p == ("forward", 0) or p not in copies})[:3]
 
     def backward_methods(self, plan: Plan, methods: Methods, trial: Trial) -> tuple[list[str], bool]:
         """The functions that may be the backward pass, where "" is a callback; and whether they are only guesses."""
@@ -122,17 +119,17 @@ class Kind:
             return [], False
         if callable(trial.given.get("cache")):
             return [""], False
-        others = [name for name in methods.unknown + methods.update if name != plan.forward.method][:6]
+        forward = plan.forward.method
+        named = methods.backward + [forward] * self._flagged(methods, forward)
+        if named and isinstance(plan.owner, Functions):
+            # Beside `softmax`, a `backward` that names no layer may be the whole network's.
+            return named, bool(layers_named(forward) & set(ACTIVATIONS)) and not any(map(layers_named, named))
+        others = [name for name in methods.unknown + methods.update if name != forward][:6]
         chained = [n for n in others if any(suggests(p.name, "grad_output") for p in methods.parameters(n)[:1])]
-        named = methods.backward + [plan.forward.method] * self._flagged(methods, plan.forward.method)
-        if not isinstance(plan.owner, Functions) or not named:  # a method that takes a gradient, before a helper of its
-            named = sorted(
-                named + chained,
-                key=lambda name: (stage(name) != "backward", name not in chained or name in methods.update),
-            )
-        # Beside `softmax`, a `backward` that names no layer may be the whole network's.
-        alien = isinstance(plan.owner, Functions) and bool(layers_named(plan.forward.method) & set(ACTIVATIONS))
-        return (named, alien and not any(map(layers_named, named))) if named else (others, True)
+        # A method that takes a gradient comes before a derivative, which may be its helper.
+        named += chained
+        named.sort(key=lambda name: (stage(name) != "backward", name not in chained or name in methods.update))
+        return (named, False) if named else (others, True)
 
     def _flagged(self, methods: Methods, method: str) -> bool:
         """Whether one function does both passes, by a flag or by being given an upstream gradient."""
@@ -149,11 +146,8 @@ class Kind:
         returned = trial.returned_names()
 
         def settings(parameter: Parameter) -> Sequence[str]:
-            return (
-                [returned[parameter.name]]
-                if parameter.name in returned
-                else self.backward_settings(plan, method, parameter)
-            )
+            role = returned.get(parameter.name)
+            return [role] if role else self.backward_settings(plan, method, parameter)
 
         found = self.backward_parameters(methods.parameters(method) if method else parameters(trial.given["cache"]))
         tried: set[Call] = set()
@@ -187,28 +181,6 @@ class Kind:
 
     def finish(self, plan: Plan, methods: Methods) -> Plan:
         return plan
-
-    def conventions(self, plan: Plan) -> dict[str, str]:
-        seen = {**plan.form.conventions, **plan.conventions, "forward": str(plan.forward)}
-        if plan.homes:
-            seen |= plan.homes[0].layout.conventions
-        if plan.ascends:
-            seen["update"] = "adds"
-        if plan.backward:
-            seen["backward"] = str(plan.backward[0])
-        if plan.sources:
-            last = list(plan.sources.values())[-1]
-            derived = plan.autograd and not is_autograd_function(plan.owner)
-            returned = last.path[0] in ("forward", "backward") or plan.autograd
-            seen["gradients"] = (
-                "autograd" if derived else "update" if last.stepped else "returned" if returned else "attributes"
-            )
-            places = {role: source.path for role, source in plan.sources.items()}
-            if all(len(path) == 3 and path[0] == "backward" and isinstance(path[2], int) for path in places.values()):
-                seen["returns"] = ", ".join(sorted(places, key=places.__getitem__))
-            elif seen["gradients"] == "attributes":
-                seen["places"] = ", ".join(show(path) for path in places.values() if path[0] == "layer")
-        return seen
 
 
 def is_flag(parameter: Parameter) -> bool:

@@ -28,11 +28,6 @@ class Linear(Kind):
     def __init__(self, exercise: Exercise, cases: Sequence[Case], scope: Scope) -> None:
         super().__init__(exercise, cases, scope)
         self._scope = scope
-        names = [name for definition in scope.definitions for name in (definition.name, *definition.members)]
-        self._has_optimizer = any(
-            stage(name) == "update" or gives_both(name) or is_named(name, "network") for name in names
-        )
-        self._cleared_outside = any("grad" in name and stage(name) == "clear" for name in names)
 
     @property
     def array_roles(self) -> list[str]:
@@ -146,18 +141,11 @@ class Linear(Kind):
             return
         sizes = sizes_of(self.probe)
         found = homes.found(trial.roots, sizes, self.numbers)
-        late = (
-            build(plan.but(lazy=True)) if not found and (plan.build or (plan.copied and not self.numbers[0])) else None
-        )
-        if late and (found := homes.found(late.roots, sizes, self.numbers)):
-            plan, trial = plan.but(lazy=True), late
-        numeric = {
-            key for key, value in children(trial.layer).items() if isinstance(value, float) and isinstance(key, str)
-        }
-        settings = [(("layer", key), RATE) for key in numeric if suggests(key, "rate")]
-        plan = plan.but(
-            settings=(*settings, *((("layer", key), 0.0) for key in numeric if settings and suggests(key, "zero")))
-        )
+        if not found and (plan.build or (plan.copied and len(self.numbers) == 1)):
+            late = build(plan.but(lazy=True))
+            if late and (found := homes.found(late.roots, sizes, self.numbers)):
+                plan, trial = plan.but(lazy=True), late
+        plan = plan.but(settings=_plain_descent(trial.layer))
         if found:
             yield [plan.but(homes=one) for one in found]
         elif len(self.numbers) == 1 and (plan.setup or not methods.init):
@@ -191,15 +179,9 @@ class Linear(Kind):
             places |= {f"grad_bias{home.number}": home.bias for home in plan.homes if home.bias}
             return [Outcome(plan.but(sources={role: Source((*path, "grad")) for role, path in places.items()}), True)]
         if "returns" in self.stated and plan.backward:
-            order = [role.strip() for role in self.stated["returns"].split(",")]
-            return [
-                Outcome(
-                    plan.but(
-                        sources={r: Source(("backward", plan.backward[0].method, i)) for i, r in enumerate(order)}
-                    ),
-                    True,
-                )
-            ]
+            order, returned = self.stated["returns"].split(","), ("backward", plan.backward[0].method)
+            sources = {role.strip(): Source((*returned, index)) for index, role in enumerate(order)}
+            return [Outcome(plan.but(sources=sources), True)]
         if is_adaptive(trial, new):
             return [Outcome(plan.but(uncallable=plan.backward[0].method), settled=True)]
         outcomes = [Outcome(plan.but(sources=sources), clean) for sources, clean in readings(trial, new)]
@@ -213,21 +195,30 @@ class Linear(Kind):
         """Adds what a training loop would call between two passes, and what counts the parameters."""
         used = {call.method for call in (plan.forward, *plan.backward)}
         steps = methods.update + methods.clear or [m for s in plan.sources.values() for m in methods.touching(s.path)]
-        between = [self._plain_call(plan, methods, name) for name in dict.fromkeys(steps) if name not in used]
-        # A gradient that lies beside its parameter, as in PyTorch, is for an optimiser to clear.
-        beside = [source.path[:-1] for source in plan.sources.values() if source.path[-1] == "grad"]
-        holder = fetch(Trial(plan, self.probe).roots, beside[-1]) if beside and not plan.lazy else None
-        outside = self._cleared_outside or bool(
-            beside and not methods.update and (self._has_optimizer or Methods(holder).clear)
-        )
-        wipes = plan.autograd or (outside and not methods.clear)
-        count = self._plain_call(plan, methods, methods.count[0]) if methods.count else None
+        roles = ["rate", "batch", *["params"] * ("params" in plan.roles)]
+        between = [self._plain_call(methods, name, roles) for name in dict.fromkeys(steps) if name not in used]
+        wipes = plan.autograd or (not methods.clear and self._is_cleared_outside(plan, methods))
+        count = self._plain_call(methods, methods.count[0], ["inputs", "outputs"]) if methods.count else None
         return plan.but(between=tuple(call for call in between if call), wipes=wipes, count=count)
 
-    def _plain_call(self, plan: Plan, methods: Methods, name: str) -> Call | None:
-        roles = (
-            ["rate", "batch", *["params"] * ("params" in plan.roles)]
-            if name not in methods.count
-            else ["inputs", "outputs"]
-        )
+    def _is_cleared_outside(self, plan: Plan, methods: Methods) -> bool:
+        names = [name for definition in self._scope.definitions for name in (definition.name, *definition.members)]
+        if any("grad" in name and stage(name) == "clear" for name in names):
+            return True
+        # A gradient that lies beside its parameter, as in PyTorch, is for an optimiser or a model to clear.
+        beside = [source.path[:-1] for source in plan.sources.values() if source.path[-1] == "grad"]
+        if not beside or methods.update:
+            return False
+        if any(stage(name) == "update" or gives_both(name) or is_named(name, "network") for name in names):
+            return True
+        return not plan.lazy and bool(Methods(fetch(Trial(plan, self.probe).roots, beside[-1])).clear)
+
+    def _plain_call(self, methods: Methods, name: str, roles: Sequence[str]) -> Call | None:
         return next(iter(bindings(name, methods.parameters(name), roles, (), self.settings)), None)
+
+
+def _plain_descent(layer: object) -> tuple[tuple[Path, float], ...]:
+    """Our learning rate, and no momentum or decay, for a layer that keeps its own."""
+    numbers = [key for key, value in children(layer).items() if isinstance(value, float) and isinstance(key, str)]
+    rates = [(("layer", key), RATE) for key in numbers if suggests(key, "rate")]
+    return (*rates, *((("layer", key), 0.0) for key in numbers if rates and suggests(key, "zero")))

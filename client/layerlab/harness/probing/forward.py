@@ -7,7 +7,8 @@ from importlib.util import find_spec
 
 from layerlab.harness.calling.arguments import Call
 from layerlab.harness.calling.forms import BATCHES, SINGLES, Form, forms
-from layerlab.harness.calling.methods import Methods, as_object, has_effects, makes_functions
+from layerlab.harness.calling.glance import has_effects, makes_functions
+from layerlab.harness.calling.methods import Methods, as_object
 from layerlab.harness.calling.plan import Plan
 from layerlab.harness.calling.state import arrays_in
 from layerlab.harness.find import Entry, Functions, is_named
