@@ -49,6 +49,18 @@ def test_calls_give_what_the_core_gives(lab, rng, leading, dtype):
             assert_allclose(got, want, atol=1000 * np.finfo(dtype).eps * np.abs(want).max(initial=1))
 
 
+@pytest.mark.parametrize("after", [[], [GELU(), LeakyReLU(0.3)], [Softmax()]], ids=str)
+@pytest.mark.parametrize(("leading", "bias"), [((), True), ((3, 7), False), ((301,), True)], ids=str)
+def test_a_wide_layer_gives_what_the_core_gives(lab, rng, leading, bias, after):
+    width = 600_011 // np.prod(leading, dtype=int)
+    net = [Linear.from_arrays(rng.normal(size=(width, 3)), rng.normal(size=width) if bias else None), *after]
+    x, grad = rng.normal(size=(*leading, 3)), rng.normal(size=(*leading, width))
+    grads, right = lab.backward(net, x, grad), stack.backward(in_core(net), x, grad)
+    expected = [stack.forward(in_core(net), x), right.input, *right.params]
+    for got, want in zip([lab.forward(net, x), grads.input, *grads.params], expected, strict=True):
+        assert_allclose(got, want, atol=1e-9)
+
+
 @pytest.mark.parametrize("layer", ACTIVATIONS, ids=repr)
 @pytest.mark.parametrize("shape", [(3,), (300_001,), (1001, 301)], ids=str)
 def test_an_activation_alone(lab, rng, layer, shape):
@@ -74,6 +86,8 @@ def test_a_mix_of_dtypes_gives_float64(lab, rows):
     assert_array_equal(lab.forward(single, x), x, strict=True)
     assert_array_equal(lab.backward(single, x.astype("f4"), x).input, x, strict=True)
     assert lab.forward(double, x.astype("f4")).dtype == np.float64
+    assert lab.backward(double, x.astype("f4"), x.astype("f4")).params[0].dtype == np.float64
+    assert lab.backward(single, x, x.astype("f4")).input.dtype == np.float64
 
 
 def test_init_is_seeded_xavier(lab):

@@ -4,7 +4,7 @@ Messages that differ only in their tensors' numbers have all their other bytes i
 """
 
 from collections.abc import Hashable, Sequence
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from google.protobuf.message import Message
@@ -37,8 +37,8 @@ class Frame:
 
     def fill(self, arrays: Sequence[Array]) -> bytes:
         """The serialized message with these arrays, which have the example's shapes and dtypes."""
-        parts = self._parts.copy()
-        parts[1::2] = map(np.ndarray.tobytes, arrays)
+        parts: list[Any] = self._parts.copy()
+        parts[1::2] = map(np.ascontiguousarray, arrays)
         return b"".join(parts)
 
     def read(self, payload: bytes) -> list[Array] | None:

@@ -39,10 +39,10 @@ def forward(x: Array, weight: Array, bias: Array | None = None) -> Array:
 @np.errstate(all="ignore")
 def backward(x: Array, weight: Array, grad_output: Array) -> tuple[Array, Array, Array]:
     """The gradients of the input, the weight and the bias. All samples share the last two, so theirs are summed."""
-    grad_rows = _rows(grad_output)
+    grad_rows = _rows(grad_output).astype(np.result_type(x, weight, grad_output), copy=False)
     grad_input = _product(grad_rows, weight)
     grad_weight = _product(grad_rows.T, _rows(x))
-    grad_bias = grad_rows.sum(axis=0, dtype=np.float64).astype(grad_output.dtype)  # a long float32 sum would drift
+    grad_bias = grad_rows.sum(axis=0, dtype=np.float64).astype(grad_rows.dtype)  # a long float32 sum would drift
     return grad_input.reshape(x.shape), grad_weight, grad_bias
 
 

@@ -13,6 +13,7 @@ from layerlab.v1.tensor_pb2 import DTYPE_FLOAT64
 from layerlab_server.core import linear, losses, stack
 from layerlab_server.errors import Refusal
 from layerlab_server.rpc import rows
+from layerlab_server.rpc.lanes import LANES
 from layerlab_server.rpc.stacks import Cache, Dense, Network, array, invalid, read_layers
 
 _ELEMENT_WORK = 250  # what one element of a layer's output costs, in multiply-adds
@@ -66,7 +67,7 @@ class Jobs:
 
         samples, at_once = x.size // network.in_features, _at_once(network, x)
         itemsize = max(x.itemsize, grad_output.itemsize, network.itemsize)
-        lanes = min(rows.LANES + 1, x.size // rows.block_size(network, x))
+        lanes = min(LANES + 1, x.size // rows.block_size(network, x))
         scratch = at_once * (network.all_widths + 3 * network.widest) + lanes * network.param_size
         return Job(
             run,
@@ -205,12 +206,12 @@ def _work(network: Network, samples: int) -> int:
 
 def _at_once(network: Network, x: Array) -> int:
     """The samples that are on their way through the layers at any moment."""
-    return min(x.size, rows.LANES * rows.block_size(network, x)) // network.in_features
+    return min(x.size, LANES * rows.block_size(network, x)) // network.in_features
 
 
 def _widened(network: Network, itemsize: int) -> int:
     """NumPy makes a float64 copy of float32 weights that meet a float64 input."""
-    return rows.LANES * network.param_size * itemsize if itemsize > network.itemsize else 0
+    return LANES * network.param_size * itemsize if itemsize > network.itemsize else 0
 
 
 def _describe(layer: linear.Linear, into: layer_pb2.Linear) -> Outgoing:

@@ -1,28 +1,18 @@
-"""Runs a large batch by blocks of rows, on all cores, so that what lies between the layers stays small.
-
-Blocks depend on shapes alone, so the number of cores never changes a result.
-"""
+"""Runs a large batch by blocks of rows, so that what lies between the layers stays small."""
 
 import math
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
 
 from layerlab.tensors import Array
 from layerlab_server.core import arrays, stack
 from layerlab_server.core.linear import Linear
+from layerlab_server.rpc import columns
+from layerlab_server.rpc.lanes import in_lanes
 from layerlab_server.rpc.stacks import Network
-from layerlab_server.rpc.tuning import CORES
-
-T = TypeVar("T")
-
-LANES = min(CORES, 8)  # blocks of one call that run at once
 
 _BLOCK_ELEMENTS = 1 << 18
 _FEWEST_ROWS = 256  # with fewer, a matrix product spends its time reading the weight
-_helpers = ThreadPoolExecutor(2 * CORES * LANES, "rows")
 
 
 def block_size(network: Network, x: Array) -> int:
@@ -34,32 +24,36 @@ def block_size(network: Network, x: Array) -> int:
 
 
 def forward(network: Network, x: Array) -> Array:
+    if columns.suit(network, x):
+        return columns.forward(network, x)
     size = block_size(network, x)
     if x.size <= size:
         return stack.forward(network.layers, x)
-    y = np.empty(network.output_shape(x.shape), np.result_type(x, f"f{network.itemsize}"))
+    y = np.empty(network.output_shape(x.shape), network.result_type(x))
     x_rows, y_rows = _matrix(network, x), _matrix(network, y)
 
     def block(rows: slice) -> None:
         y_rows[rows] = stack.forward(network.layers, x_rows[rows])
 
-    for _ in _in_lanes(block, x_rows, size):
+    for _ in in_lanes(block, len(x_rows), size // x_rows.shape[1]):
         pass
     return y
 
 
 def backward(network: Network, x: Array, grad_output: Array) -> stack.Gradients:
+    if columns.suit(network, x):
+        return columns.backward(network, x, grad_output)
     size = block_size(network, x)
     if x.size <= size:
         return stack.backward(network.layers, x, grad_output)
-    grad_input = np.empty(x.shape, np.result_type(x, grad_output, f"f{network.itemsize}"))
+    grad_input = np.empty(x.shape, network.result_type(x, grad_output))
     x_rows, grad_rows, grad_input_rows = (_matrix(network, each) for each in (x, grad_output, grad_input))
 
     def block(rows: slice) -> list[Array]:
         grad_input_rows[rows], params = stack.backward(network.layers, x_rows[rows], grad_rows[rows])
         return params
 
-    parts = _in_lanes(block, x_rows, size)
+    parts = in_lanes(block, len(x_rows), size // x_rows.shape[1])
     totals = next(parts)
     with np.errstate(all="ignore"):
         for params in parts:
@@ -91,12 +85,3 @@ def forward_separately(network: Network, inputs: Array) -> Array:
 
 def _matrix(network: Network, array: Array) -> Array:
     return array.reshape(-1, array.shape[-1] if network.needs_rows else 1)
-
-
-def _in_lanes(work: Callable[[slice], T], matrix: Array, size: int) -> Iterator[T]:
-    step = size // matrix.shape[1]
-    for start in range(0, len(matrix), step * LANES):
-        own, *others = (slice(at, at + step) for at in range(start, min(start + step * LANES, len(matrix)), step))
-        helped = _helpers.map(work, others)
-        yield work(own)
-        yield from helped

@@ -5,7 +5,9 @@ import math
 import threading
 from collections import OrderedDict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from layerlab.errors import InvalidInput
 from layerlab.tensors import Array
@@ -160,6 +162,9 @@ class Network:
         if self.needs_rows and not (shape and shape[-1]):
             raise invalid("SHAPE_MISMATCH", f"Softmax needs shape (..., classes), but the input has shape {shape}.")
         return shape
+
+    def result_type(self, *arrays: Array) -> np.dtype[Any]:
+        return np.result_type(*arrays, f"f{self.itemsize}")
 
     def digest(self) -> str:
         outline = [layer if isinstance(layer, Named) else layer[:4] for layer in self._given]

@@ -1,6 +1,7 @@
 """The server's certificate, and the invitation links that vouch for it."""
 
 import datetime
+import functools
 import ipaddress
 import os
 import tempfile
@@ -37,6 +38,7 @@ class Identity(NamedTuple):
         return self.chain[0].issuer == self.chain[0].subject
 
 
+@functools.cache
 def identity(settings: Settings) -> Identity:
     """The operator's certificate, or else one that is made once and kept in the data folder."""
     own = settings.data_dir / "tls.pem"
