@@ -32,8 +32,8 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name == "aio":
-            return importlib.import_module("layerlab.aio")
+        if name in ("aio", "notebook"):
+            return importlib.import_module(f"layerlab.{name}")
         if name in __all__:
             for home in ("errors", "layers", "lab"):
                 if found := getattr(importlib.import_module(f"layerlab.{home}"), name, None):

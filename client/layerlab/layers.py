@@ -30,7 +30,7 @@ class Linear:
                 "Linear.from_arrays(weight, bias).",
                 "BAD_LAYER",
             )
-        self._sizes = int(in_features), int(out_features), bool(bias)
+        self._sizes: tuple[int, int, bool] = int(in_features), int(out_features), bool(bias)
         self._weight: Array | None = None
         self._bias: Array | None = None
 
@@ -99,6 +99,11 @@ class Linear:
 
     def __repr__(self) -> str:
         return str(self) if self._weight is None else f"<{self} with {self._weight.dtype} weights>"
+
+    def _repr_html_(self) -> str:
+        from layerlab.stacks import Stack
+
+        return Stack([self])._repr_html_()
 
 
 def _frozen(values: ArrayLike, name: str) -> Array:

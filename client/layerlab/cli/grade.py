@@ -79,7 +79,7 @@ def command(
     from layerlab import assignment as assignment_file
     from layerlab.grading.intake import read_class
     from layerlab.grading.results import Results
-    from layerlab.grading.run import doubt_lost_points, graded, prepared, publish
+    from layerlab.grading.run import graded, prepared, publish
     from layerlab.lms.marks import read_marks
     from layerlab.lms.roster import read_roster
     from layerlab.lms.systems import read_sheet
@@ -120,7 +120,6 @@ def command(
         reused = 0
         with click.progressbar(grades, len(intake.handins), "Grading", show_pos=True, file=sys.stderr) as bar:
             for grade, sent in bar:
-                doubt_lost_points(grade, sent.problems)
                 results.add(grade, [*sent.remarks, *sent.problems], bool(sent.handin.late), sent.handin.student)
                 reused += sent.reused
         summary = results.finish("--marks")

@@ -11,11 +11,10 @@ from typing import NamedTuple
 from layerlab.course.client import Course
 from layerlab.errors import Error
 from layerlab.grading.intake import Handin
-from layerlab.harness.wording import error, say
+from layerlab.harness.wording import say
 from layerlab.v1 import course_pb2 as pb
-from layerlab.v1.assignment_pb2 import MARK_STATUS_GRADED, MARK_STATUS_MISSING, MARK_STATUS_NEEDS_REVIEW
-from layerlab.v1.gradebook_pb2 import GRADE_STATUS_FINAL, GRADE_STATUS_NEEDS_REVIEW, Assignment, Grade, Member, Score
-from layerlab.v1.report_pb2 import OUTCOME_UNCHECKED, Text
+from layerlab.v1.gradebook_pb2 import Assignment, Grade, Member, Score
+from layerlab.v1.report_pb2 import Text
 
 WINDOW = 300
 BATCH = 50
@@ -54,9 +53,7 @@ def graded(
     def finished(leave: int) -> Iterator[tuple[Grade, Sent]]:
         while len(waiting) > leave:
             for grade in course.await_grades(assignment_id, waiting):
-                sent = waiting.pop(grade.student.id)
-                _doubt_missing(grade, sent.problems)
-                yield grade, sent
+                yield grade, waiting.pop(grade.student.id)
 
     for batch in _batches(works):
         unchanged = course.import_work(assignment_id, [sent.work for sent in batch])
@@ -75,7 +72,7 @@ def prepared(handin: Handin, assignment: Assignment, zone: tzinfo | None) -> Sen
     message = pb.ImportedWork(
         student=Member(id=student.id, name=student.name, email=student.email),
         files=work.files,
-        unreadable=[] if work.files else work.problems,
+        unreadable=work.problems,
     )
     if isinstance(handin.late, timedelta):
         message.late_by.FromTimedelta(handin.late)
@@ -88,17 +85,6 @@ def prepared(handin: Handin, assignment: Assignment, zone: tzinfo | None) -> Sen
     return Sent(message, remarks, work.problems if work.files else [], handin)
 
 
-def doubt_lost_points(grade: Grade, problems: Sequence[Text]) -> None:
-    """What was graded may be the draft of a file that could not be read, and the student is not here to see that."""
-    by_hand = {score.task for score in grade.scores}
-    if not problems or "" in by_hand:
-        return
-    for mark in grade.result.marks:
-        if mark.status == MARK_STATUS_GRADED and mark.score < mark.max_score and mark.task not in by_hand:
-            grade.result.status = GRADE_STATUS_NEEDS_REVIEW
-            grade.result.ClearField("score")
-
-
 def _batches(works: Iterable[Sent]) -> Iterator[list[Sent]]:
     batch, size = [], 0
     for sent in works:
@@ -109,14 +95,3 @@ def _batches(works: Iterable[Sent]) -> Iterator[list[Sent]]:
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def _doubt_missing(grade: Grade, problems: list[Text]) -> None:
-    """What seems to be missing may be in a file that could not be read."""
-    for mark in grade.result.marks if problems else ():
-        if mark.status == MARK_STATUS_MISSING:
-            mark.status, mark.report.outcome = MARK_STATUS_NEEDS_REVIEW, OUTCOME_UNCHECKED
-            del mark.report.findings[:]
-            mark.report.findings.append(error(say("It is not in the files that could be read.")))
-            if grade.result.status != GRADE_STATUS_FINAL:
-                grade.result.status = GRADE_STATUS_NEEDS_REVIEW

@@ -88,7 +88,9 @@ def _cannot_call(name: str, misses: list[Miss]) -> Finding:
     if tried := dict.fromkeys(_spelt_out(name, miss.plan) for miss in misses):
         sentences.append(say("Tried: {calls}.", calls="; ".join(list(tried)[:4])))
     if first := next((fault(miss.failure) for miss in misses if miss.failure), None):
-        sentences.append(say("The first try ended in {kind}: {message}", kind=first.kind, message=first.message))
+        sentences.append(
+            say("The first try ended in {kind}: {message}", kind=first.kind, message=first.message.rstrip(".") + ".")
+        )
     advice = say(
         'State how it is called, as in build="(inputs, outputs)" and forward="run(x)", or give an adapter function.'
     )

@@ -593,7 +593,7 @@ class ImportedWork(google.protobuf.message.Message):
 
     @property
     def unreadable(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[layerlab.v1.report_pb2.Text]:
-        """Why the work could not be read. With this, nothing is run and every task needs review."""
+        """Why some or all of the work could not be read. Every task short of full marks then needs review."""
 
     @property
     def submit_time(self) -> google.protobuf.timestamp_pb2.Timestamp:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from layerlab.harness.records import Attempt, Case
+from layerlab.harness.wording import error, say
 from layerlab.v1 import assignment_pb2 as pb
 from layerlab.v1 import report_pb2 as reports
 from layerlab.v1.check_pb2 import Exercise
@@ -64,6 +65,21 @@ def assess(task: pb.Task, cases: Sequence[Case], attempt: Attempt) -> pb.Mark:
 
 def needs_review(task: pb.Task, why: reports.Finding) -> pb.Mark:
     return mark(task, judge.verdict_only(exercise_of(task), reports.OUTCOME_UNCHECKED, why))
+
+
+def in_doubt(given: pb.Mark) -> pb.Mark:
+    """Beside a file that could not be read, what was graded may be a draft, and what is missing may be in that file."""
+    if given.status == pb.MARK_STATUS_MISSING:
+        given.report.outcome = reports.OUTCOME_UNCHECKED
+        del given.report.findings[:]
+        given.report.findings.append(error(say("It is not in the files that could be read.")))
+    elif given.status == pb.MARK_STATUS_GRADED and given.score < given.max_score:
+        given.flags.append(f"the files that could be read earn {given.score:g}")
+        given.ClearField("score")
+    else:
+        return given
+    given.status = pb.MARK_STATUS_NEEDS_REVIEW
+    return given
 
 
 def zero(task: pb.Task, why: reports.Finding) -> pb.Mark:

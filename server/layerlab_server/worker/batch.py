@@ -74,7 +74,7 @@ class Batches:
             return self._grade(job)
 
     def _grade(self, job: Job) -> Sequence[Mark] | None:
-        if job.work.unreadable:
+        if job.work.unreadable and not job.work.files:
             return _for_review(job, job.work.unreadable)
         if not job.work.files:
             return [rules.unmarked(task) for task in job.assignment.spec.tasks]
@@ -82,7 +82,8 @@ class Batches:
             return _given_up(job, f"{job.interruptions} workers died while grading it")
         for _ in range(TRIES):
             try:
-                return self._grader.grade(job.assignment.spec.tasks, job.work.files, job.seed)
+                given = self._grader.grade(job.assignment.spec.tasks, job.work.files, job.seed)
+                return list(map(marks.in_doubt, given)) if job.work.unreadable else given
             except Exception as failure:
                 if self.stopping.wait(0.1):
                     return None

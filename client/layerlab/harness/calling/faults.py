@@ -33,6 +33,8 @@ def fault(failure: BaseException) -> Fault:
 def is_learners(failure: BaseException) -> bool:
     """False when the failure may only mean that the code expects something that we did not give it."""
     own = frames(failure.__traceback__)
+    if own and isinstance(failure, SystemExit):
+        return True
     if not own or isinstance(failure, ImportError | AssertionError | KeyError) or own[-1].code.startswith("raise"):
         return False
     if isinstance(failure, AttributeError):
