@@ -148,6 +148,10 @@ def _course_calls(lab: layerlab.Lab, link: str, folder: Path) -> Cases:
     assignment, notebook, out = folder / "hw1.toml", folder / "submissions" / f"{right}.ipynb", folder / "export"
     command("grade", assignment, folder / "submissions", "--out", folder / "graded")()
     return {
+        "check, one layer": {
+            "SDK": partial(lab.check, notebook, layer="linear"),
+            "Command": command("check", notebook, "--layer", "linear"),
+        },
         "check, four layers": {"SDK": partial(lab.check, notebook), "Command": command("check", notebook)},
         "practice": {
             "SDK": partial(lab.practice, "hw1", notebook),

@@ -20,6 +20,7 @@ SAMPLE = 3  # notebooks for one process of a peer, in one round
 ROUNDS = 3
 COMMAND = Path(sys.executable).with_name("layerlab")
 
+_FLOOR = "Floor: a bare fork, on every core"
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -49,9 +50,9 @@ def run() -> None:
             for name, processes in peers.items():
                 times[name].append(sample(processes[:1]))
                 times[f"{name}, one copy a core"].append(sample(processes))
-            times["Floor: a bare fork, on every core"].append(_each(forks, notebooks, {}))
-    rows = [[name, timed(rounds), ratio(rounds, times["layerlab"])] for name, rounds in times.items()]
-    table(["Grader", "For each submission", "÷ layerlab"], rows)
+            times[_FLOOR].append(_each(forks, notebooks, {}))
+    rows = [[name, timed(own), ratio(own, times["layerlab"]), ratio(own, times[_FLOOR])] for name, own in times.items()]
+    table(["Grader", "For each submission", "÷ layerlab", "÷ floor"], rows)
 
 
 def grade(folder: Path, out: Path, expected: Mapping[str, Expected]) -> float:

@@ -33,8 +33,8 @@ def python_of(environment: str) -> Path:
 class Contender:
     """Takes orders and answers as lines of JSON. It is frozen between its turns, since some spin while idle."""
 
-    def __init__(self, process: psutil.Popen) -> None:
-        self._process = process
+    def __init__(self, process: psutil.Popen, log: Path) -> None:
+        self._process, self._log = process, log
         self.greeting = self.receive()
         self._family = _family_of(process)
         for member in self._family:
@@ -47,7 +47,7 @@ class Contender:
 
     def receive(self) -> Any:
         if not (line := self._process.stdout.readline()):
-            raise SystemExit(f"{' '.join(map(str, self._process.args))} failed.")
+            raise SystemExit(f"{' '.join(map(str, self._process.args))} failed:\n{self._log.read_text()[-3000:]}")
         return json.loads(line)
 
     def freeze(self) -> None:
@@ -72,12 +72,13 @@ def started(python: Path | str, module: str, *arguments: str, env: dict[str, str
             "PYTHONPATH": f"{ROOT}{os.pathsep}{ROOT / 'server'}",
         }
         command = [python, "-m", f"benchmarks.contenders.{module}", *arguments]
-        quiet = {"PYTHONWARNINGS": "ignore", "GRPC_VERBOSITY": "ERROR"}
-        process = psutil.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=os.environ | paths | quiet | env
-        )
+        log, pipe = Path(scratch, "log"), subprocess.PIPE
+        with log.open("w") as errors:
+            process = psutil.Popen(
+                command, stdin=pipe, stdout=pipe, stderr=errors, text=True, env=os.environ | paths | env
+            )
         try:
-            yield Contender(process)
+            yield Contender(process, log)
         finally:
             _end(_family_of(process))
 
