@@ -68,6 +68,10 @@ class Backend:
     def wake(self, queue: str) -> None:
         if self._worker:
             self._worker.wake(queue)
+        else:
+            from layerlab_server.course import bell
+
+            bell.ring(self._opened(), queue)
 
     def stop_waiting(self) -> None:
         if self._watcher:

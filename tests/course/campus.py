@@ -10,9 +10,9 @@ from pathlib import Path
 import grpc
 import pytest
 import sqlalchemy as sa
+from benchmarks.load.postgres import free_port
 
 import outside
-from course.postgres import free_port
 from layerlab.v1 import course_pb2, course_pb2_grpc
 from layerlab.v1 import gradebook_pb2 as pb
 from layerlab.v1.assignment_pb2 import SourceFile, Task

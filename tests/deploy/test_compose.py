@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from benchmarks.load.postgres import free_port
 
 import layerlab
 import outside
-from course.postgres import free_port
 from layerlab.v1.gradebook_pb2 import Member
 from teach.answers import ASSIGNMENT, RIGHT, WRONG, WRONG_SCORE
 

@@ -53,7 +53,7 @@ def _check_score(assignment: Assignment, given: Score) -> None:
     if task is None and given.task != rules.TOTAL:
         known = ", ".join(task.id for task in assignment.tasks)
         raise inputs.invalid(
-            "NO_SUCH_TASK", f"{assignment.id} has no task {inputs.quoted(given.task)}. It has: {known}."
+            "NO_SUCH_TASK", f"{assignment.id} has no exercise {inputs.quoted(given.task)}. It has: {known}."
         )
     most = task.points if task else rules.max_score(assignment)
     if not 0 <= given.score <= most:

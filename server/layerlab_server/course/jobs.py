@@ -143,7 +143,7 @@ def _record_changes(connection: sa.Connection, row: Row, marks: Sequence[Mark]) 
 
 def _in_words(mark: Mark | None) -> str:
     if mark is None:
-        return "no such task"
+        return "no such exercise"
     if mark.status == MARK_STATUS_GRADED:
         return f"{mark.score:.12g}/{mark.max_score:.12g}"
     return MarkStatus.Name(mark.status).removeprefix("MARK_STATUS_").replace("_", " ").lower()

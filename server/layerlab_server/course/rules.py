@@ -161,7 +161,7 @@ def _set_by_hand(mark: Mark, task: Task, score: float) -> None:
     if score > task.points:
         mark.status = MARK_STATUS_NEEDS_REVIEW
         mark.ClearField("score")
-        mark.flags.append(f"The score set by hand, {score:g}, is more than the task is now worth.")
+        mark.flags.append(f"The score set by hand, {score:g}, is more than the exercise is now worth.")
     else:
         mark.status, mark.score = MARK_STATUS_GRADED, score
 

@@ -10,9 +10,9 @@ from layerlab_server.course.database import Database
 from layerlab_server.course.tables import gradings
 from layerlab_server.errors import Refusal
 
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.025
 # A waiting call holds a thread, and an awaited submission is a parameter of the query.
-MOST_WAITING, MOST_WAITING_EACH, MOST_IDS = 200, 8, 10_000
+MOST_WAITING, MOST_WAITING_EACH, MOST_IDS = 600, 8, 10_000
 
 _QUEUED = sa.select(gradings.c.submission_id).where(
     gradings.c.submission_id.in_(sa.bindparam("ids", expanding=True)), ~gradings.c.done

@@ -1,7 +1,8 @@
 """The Course service: who may call what, and in which kind of transaction. The rules are in `course`."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Protocol, TypeVar
 
 import sqlalchemy as sa
@@ -16,6 +17,7 @@ from layerlab_server.course.dispatch import BULK, LIVE, Dispatcher
 from layerlab_server.course.tokens import Caller
 from layerlab_server.course.watcher import Watcher
 from layerlab_server.errors import Refusal
+from layerlab_server.rpc.admission import Admission
 from layerlab_server.rpc.auth import Authenticator, RateLimit
 
 LONGEST_WAIT = 20
@@ -30,7 +32,7 @@ class Grading(Protocol):
         """Refuses if work that is taken now would never be graded."""
 
     def wake(self, queue: str) -> None:
-        """Spares a worker in this process the wait for its next poll."""
+        """Spares the workers the wait for their next poll."""
 
 
 class CourseServicer(CourseServiceServicer):
@@ -47,9 +49,13 @@ class CourseServicer(CourseServiceServicer):
         self._authenticator, self._grading, self._link = authenticator, grading, link
         self._calls = RateLimit("calls", burst=200, interval=0.1)
         self._submits = RateLimit("submissions", burst=30, interval=2)
+        # Fewer than the database has connections, so that a compute call's token never waits behind these.
+        self._admission = Admission("course calls", at_once=4, most=300)
 
     def _member(self, context: Context) -> Caller:
-        caller = self._authenticator.member(context.invocation_metadata())
+        self._admission.admit()
+        with self._admission.turn():
+            caller = self._authenticator.member(context.invocation_metadata())
         if not caller.staff:
             self._calls.take(caller.member_id)
         return caller
@@ -60,12 +66,17 @@ class CourseServicer(CourseServiceServicer):
             raise Refusal("PERMISSION_DENIED", "STAFF_ONLY", "Only the course's staff may do this.")
         return caller
 
+    @contextmanager
+    def _writing(self) -> Iterator[sa.Connection]:
+        with self._admission.turn(), self._database.writing() as connection:
+            yield connection
+
     def _read(self, action: Action[Request, Reply], caller: Caller, request: Request) -> Reply:
-        with self._database.reading() as connection:
+        with self._admission.turn(), self._database.reading() as connection:
             return action(connection, caller, request)
 
     def _write(self, action: Action[Request, Reply], caller: Caller, request: Request) -> Reply:
-        with self._database.writing() as connection:
+        with self._writing() as connection:
             return action(connection, caller, request)
 
     def GetCaller(self, request: pb.GetCallerRequest, context: Context) -> pb.GetCallerResponse:
@@ -82,7 +93,7 @@ class CourseServicer(CourseServiceServicer):
 
     def AddMembers(self, request: pb.AddMembersRequest, context: Context) -> pb.AddMembersResponse:
         caller = self._staff(context)
-        with self._database.writing() as connection:
+        with self._writing() as connection:
             return roster.add(connection, caller, request, self._link)
 
     def ListMembers(self, request: pb.ListMembersRequest, context: Context) -> pb.ListMembersResponse:
@@ -90,7 +101,7 @@ class CourseServicer(CourseServiceServicer):
 
     def ReissueInvitation(self, request: pb.ReissueInvitationRequest, context: Context) -> pb.ReissueInvitationResponse:
         caller = self._staff(context)
-        with self._database.writing() as connection:
+        with self._writing() as connection:
             return roster.reissue(connection, caller, request, self._link)
 
     def DeleteMember(self, request: pb.DeleteMemberRequest, context: Context) -> pb.DeleteMemberResponse:
@@ -104,7 +115,7 @@ class CourseServicer(CourseServiceServicer):
         if not caller.staff:
             self._submits.take(caller.member_id)
         self._grading.require_worker()
-        with self._database.writing() as connection:
+        with self._writing() as connection:
             submission_id = intake.submit(connection, caller, request, arrived, self._dispatcher)
         self._grading.wake(LIVE)
         self._watcher.wait(caller.member_id, {submission_id}, _wait(request, context, LONGEST_WAIT))
@@ -125,7 +136,7 @@ class CourseServicer(CourseServiceServicer):
     def ImportSubmissions(self, request: pb.ImportSubmissionsRequest, context: Context) -> pb.ImportSubmissionsResponse:
         caller = self._staff(context)
         self._grading.require_worker()
-        with self._database.writing() as connection:
+        with self._writing() as connection:
             reply = intake.import_works(connection, caller, request, self._dispatcher)
         self._grading.wake(BULK)
         return reply
@@ -153,7 +164,7 @@ class CourseServicer(CourseServiceServicer):
     def StartRegrade(self, request: pb.StartRegradeRequest, context: Context) -> pb.StartRegradeResponse:
         caller = self._staff(context)
         self._grading.require_worker()
-        with self._database.writing() as connection:
+        with self._writing() as connection:
             reply = adjustments.start_regrade(connection, caller, request, self._dispatcher)
         self._grading.wake(BULK)
         return reply

@@ -11,9 +11,11 @@ from layerlab_server import judge
 from layerlab_server.course import marks
 from layerlab_server.course.tasks import completed_tasks
 from layerlab_server.errors import Refusal
+from layerlab_server.rpc.admission import judging
 
 
 class PracticeServicer(PracticeServiceServicer):
+    @judging()
     def ScorePractice(
         self, request: pb.ScorePracticeRequest, context: grpc.ServicerContext
     ) -> pb.ScorePracticeResponse:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer
 
-from layerlab_server.course import dispatch, heartbeats
+from layerlab_server.course import bell, dispatch, heartbeats
 from layerlab_server.course.database import Database, private_file, refusing
 from layerlab_server.course.dispatch import BULK, LIVE, Dispatcher
 from layerlab_server.errors import Refusal
@@ -57,9 +57,10 @@ class Worker:
             stack.callback(DBOS.destroy, destroy_registry=True)
             with refusing():
                 self._launch(config)
-            upkeep = threading.Thread(target=self._keep_up, name="upkeep", daemon=True)
-            upkeep.start()
-            stack.callback(upkeep.join, HAND_BACK_SECONDS)
+            for duty in [self._keep_up] if file else [self._keep_up, self._listen]:
+                thread = threading.Thread(target=duty, daemon=True)
+                thread.start()
+                stack.callback(thread.join, HAND_BACK_SECONDS)
             stack.callback(self._stop)
             log.info("grading in %d slots, isolated by %s", self._grader.slots, self._grader.mode)
             yield
@@ -109,6 +110,9 @@ class Worker:
     def _leave(self) -> None:
         with suppress(Refusal), self._database.writing() as connection:
             heartbeats.leave(connection, self._name)
+
+    def _listen(self) -> None:
+        bell.listen(self._database, self.wake, self._batches.stopping)
 
     def _keep_up(self) -> None:
         steady = True
