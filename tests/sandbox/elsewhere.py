@@ -11,6 +11,7 @@ import sysconfig
 import time
 from pathlib import Path
 
+import outside
 from layerlab.v1.assignment_pb2 import Mark
 from layerlab_server.errors import Refusal
 
@@ -90,7 +91,12 @@ def as_ordinary_user(prefix):
         "PYTHONPATH": str(library / "site-packages"),
         "LD_LIBRARY_PATH": str(prefix / "lib"),
     }
-    return {"python": [python], "env": environment, "user": NOBODY, "group": NOBODY, "extra_groups": []}
+    return {"python": [*as_nobody(), python], "env": environment}
+
+
+def as_nobody():
+    """A command's prefix. Popen's own `user` forks without Python's hooks, which gRPC may not survive."""
+    return [outside.program("setpriv"), f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 
 
 def _copy(source, target):

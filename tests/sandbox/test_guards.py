@@ -116,12 +116,15 @@ def targets(request):
     """All of them belong to the grader's own user, so nothing but the sandbox protects them."""
     ordinary = "mode" in request.fixturenames and request.getfixturevalue("mode").startswith("ordinary user")
     user = elsewhere.NOBODY if ordinary else os.getuid()
+    as_user = elsewhere.as_nobody() if ordinary else []
     with (
         tempfile.TemporaryDirectory() as folder,
         socket.create_server(("127.0.0.1", 0)) as tcp,
         socket.socket(socket.AF_UNIX) as unix,
-        subprocess.Popen(["cat"], stdin=subprocess.PIPE, user=user, group=user if ordinary else None) as process,
+        subprocess.Popen([*as_user, "cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process,
     ):
+        os.write(process.stdin.fileno(), b".")
+        process.stdout.read(1)  # it now runs as that user
         file = Path(folder, "grades.db")
         file.write_text(SECRET)
         unix.bind(f"{folder}/socket")

@@ -39,8 +39,8 @@ _LAYERS = _patterns(
 
 _STAGES = _patterns(
     ignored=r"test|check|plot|<draw|<show|visual|print|<demo|<main>|numeric|finite|<save|<load|download"
-    r"|<write|submit"
-    r"|<fit>|export|训练|保存|加载|测试|<train$|accuracy|^get (params|parameters|weights)$|^(param(eter)?s|grads|named_\w+|eval|summary)$",
+    r"|<write|submit|<fit>|export|<train$|accuracy|训练|保存|加载|测试"
+    r"|^(get )?(params|parameters|weights)$|^(grads|named_\w+|eval|summary)$",
     clear=r"(zero|clear|reset|clean|flush)\w*grad|grad\w*(zero|clear|reset)|^(zero|clear|reset)$",
     add=r"^(add|append|push)(_layer|_module)?$",
     count=r"(count|num|<n>|total)\w*param|param\w*(count|num)",
