@@ -6,6 +6,7 @@ The service keeps every result and knows work that it has seen, so carrying on i
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta, tzinfo
+from itertools import islice
 from typing import NamedTuple
 
 from layerlab.course.client import Course
@@ -52,7 +53,7 @@ def graded(
 
     def finished(leave: int) -> Iterator[tuple[Grade, Sent]]:
         while len(waiting) > leave:
-            for grade in course.await_grades(assignment_id, waiting):
+            for grade in course.await_grades(assignment_id, islice(waiting, BATCH)):  # the oldest come first
                 yield grade, waiting.pop(grade.student.id)
 
     for batch in _batches(works):
