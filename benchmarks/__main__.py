@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 import click
 
-PARTS = ("serving", "grading", "features", "scale")
+PARTS = ("serving", "grading", "features", "scale", "playground")
 
 
 @click.command()
