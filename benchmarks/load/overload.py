@@ -29,6 +29,7 @@ TIMES = 10
 STUDENTS, BYSTANDERS = 1000, 10
 QUICK_SECONDS = 3.0  # for 99 in 100 refusals
 ALLOWED_GROWTH_MIB = 100  # from the middle of a flood to its end
+_HEAD_START = 2  # seconds for the bystanders to start
 _NO_RETRY_TIME = "failed with no time to retry"
 
 
@@ -88,6 +89,8 @@ class Flood:
             self.receipts[call.student.id] += call.method.endswith("/Submit")
         elif wire.RETRY_AFTER in trailers:
             outcome = f"refused: {trailers[wire.REASON]}"
+        elif future.code() == grpc.StatusCode.CANCELLED:
+            outcome = "dropped by gRPC, unread"
         else:
             outcome = f"{_NO_RETRY_TIME}: {future.code().name}"
         self.seconds[outcome].append(time.perf_counter() - start)
@@ -156,6 +159,7 @@ def _flooded(
     capacity, memory = flood.capacity(3), [usage(server).mib]
 
     def pour() -> None:
+        time.sleep(_HEAD_START)
         with ThreadPoolExecutor(1) as pool:
             pouring = pool.submit(flood.pour, TIMES * capacity, seconds)
             for _ in range(2):
@@ -167,12 +171,12 @@ def _flooded(
         table(["Outcome", "Calls", "Median", "99th percentile", "Longest"], rows)
         print("Meanwhile, through the SDK:\n")
 
-    yield from _through_sdk(bystanders, seconds, receipts, pour)
+    yield from _through_sdk(bystanders, _HEAD_START + seconds, receipts, pour)
     for outcome, times in flood.seconds.items():
         if outcome.startswith(_NO_RETRY_TIME):
             yield f"{len(times)} × {name} {outcome}"
         elif outcome != "answered" and np.percentile(times, 99) > QUICK_SECONDS:
-            yield f"more than 1 in 100 refusals of {name} took over {QUICK_SECONDS:g} s"
+            yield f"more than 1 in 100 refusals of {name} took over {QUICK_SECONDS:g} s ({outcome})"
     if memory[2] - memory[1] > ALLOWED_GROWTH_MIB:
         yield f"memory grew from {memory[1]:.0f} to {memory[2]:.0f} MiB in the flood of {name}"
 

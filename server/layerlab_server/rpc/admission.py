@@ -6,38 +6,37 @@ from contextlib import contextmanager
 
 from layerlab_server.errors import Refusal
 
-_LONGEST_WAIT = 10
 _RETRY_SECONDS = 0.5
 
 
 class Admission:
-    """A call is admitted once, before it changes anything, and may then take several turns."""
+    """A call is admitted once, before it changes anything. It then gets every turn that it asks for, in order."""
 
     def __init__(self, what: str, at_once: int, most: int) -> None:
-        self._what, self._most = what, most
-        self._turns = threading.Semaphore(at_once)
-        self._present: set[int] = set()  # the threads that have a turn, or wait for one
+        self._what, self._at_once, self._most = what, at_once, most
+        self._line: list[threading.Event] = []  # the first `at_once` have their turns
+        self._lock = threading.Lock()
 
     def admit(self) -> None:
-        if len(self._present) >= self._most:
-            raise self._overloaded()
+        if len(self._line) >= self._most:
+            message = f"The server is busy with {self._what}. Try again in {_RETRY_SECONDS} s."
+            raise Refusal("RESOURCE_EXHAUSTED", "OVERLOADED", message, _RETRY_SECONDS)
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        self._present.add(threading.get_ident())
+        called = threading.Event()
+        with self._lock:
+            self._line.append(called)
+            must_wait = len(self._line) > self._at_once
+        if must_wait:
+            called.wait()
         try:
-            if not self._turns.acquire(timeout=_LONGEST_WAIT):
-                raise self._overloaded()
-            try:
-                yield
-            finally:
-                self._turns.release()
+            yield
         finally:
-            self._present.remove(threading.get_ident())
-
-    def _overloaded(self) -> Refusal:
-        message = f"The server is busy with {self._what}. Try again in {_RETRY_SECONDS} s."
-        return Refusal("RESOURCE_EXHAUSTED", "OVERLOADED", message, _RETRY_SECONDS)
+            with self._lock:
+                self._line.remove(called)
+                if len(self._line) >= self._at_once:
+                    self._line[self._at_once - 1].set()
 
 
 _checks = Admission("checks", at_once=2, most=100)
