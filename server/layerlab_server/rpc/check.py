@@ -6,11 +6,13 @@ from layerlab.harness.records import Attempt
 from layerlab.v1 import check_pb2 as pb
 from layerlab_server import judge
 from layerlab_server.errors import Refusal
+from layerlab_server.rpc.admission import judging
 
 _MAX_ATTEMPT_BYTES = 64 * 2**20
 
 
 class CheckServicer:
+    @judging()
     def DrawCases(self, request: pb.DrawCasesRequest, context: grpc.ServicerContext) -> pb.DrawCasesResponse:
         judge.validate(request.exercise)
         reply = pb.DrawCasesResponse()
@@ -18,6 +20,7 @@ class CheckServicer:
             case.write(reply.cases.add())
         return reply
 
+    @judging()
     def Judge(self, request: pb.JudgeRequest, context: grpc.ServicerContext) -> pb.JudgeResponse:
         judge.validate(request.exercise)
         try:
