@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import grpc
 
+from layerlab.transport import wire
 from layerlab.v1 import check_pb2, compute_pb2, course_pb2, practice_pb2
 from layerlab_server.errors import Refusal
 from layerlab_server.rpc import public
@@ -38,10 +39,15 @@ class Server:
         threads = ThreadPoolExecutor(limits.max_streams + _UNARY_CALLS_AT_ONCE + public.CALLS_AT_ONCE, "rpc")
         options = [
             ("grpc.max_receive_message_length", gate.max_request),
+            # Left to grow, each stream's window lets a call that waits for room send tens of MB ahead.
+            ("grpc.http2.bdp_probe", 0),
+            ("grpc.http2.lookahead_bytes", wire.STREAM_MESSAGE_BYTES),
+            ("grpc.http2.max_frame_size", wire.STREAM_MESSAGE_BYTES),
             ("grpc.so_reuseport", 0),  # or a second server would silently take half the calls
             ("grpc.http2.max_ping_strikes", 0),  # a client that pings through a long call is not hung up on
             ("grpc.keepalive_permit_without_calls", 1),
             ("grpc.keepalive_time_ms", 30_000),  # frees what a vanished client holds
+            ("grpc.server_max_unrequested_time_in_server", 2),  # seconds; sheds what we are too slow to refuse
             ("grpc.server.max_pending_requests", 10_000),
             ("grpc.server.max_pending_requests_hard_limit", 20_000),
         ]
