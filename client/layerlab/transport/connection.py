@@ -104,6 +104,8 @@ class Connection:
                 return result
             except (grpc.RpcError, errors.Error, StopIteration) as failure:
                 error = _translated(failure)
+                if isinstance(failure, grpc.RpcError) and failure.code() == grpc.StatusCode.CANCELLED:
+                    self._reached, lost_at = True, None  # a server that sheds calls is there, and worth waiting for
             except ValueError:  # how gRPC says that another thread has just closed the channel
                 if streams is self._replicas.get(index) or streams is None:
                     raise
