@@ -45,10 +45,6 @@ class Network(Linear):
     def draw(self, rng: np.random.Generator) -> list[Case]:
         sizes = [self.segments[0][0], *(outputs for _, outputs, _ in self.segments)]
         batches = (batch for batch in itertools.count(3) if batch not in sizes and batch - 1 not in sizes)
-        parameters = {}
-        for number, (n, m, _) in enumerate(self.segments, 1):
-            parameters[f"weight{number}"] = signed(rng, 0.25 / n**0.5, 2 / n**0.5, m, n)
-            parameters[f"bias{number}"] = uniform(rng, 0.1, 0.5, m) * np.resize([1, 1, -1], m)
 
         def data(batch: int, prefix: str = "") -> Arrays:
             labels = rng.permutation(np.arange(batch) % max(sizes[-1], 2))
@@ -59,12 +55,23 @@ class Network(Linear):
             }
 
         few = next(batches)
-        small, many = data(few) | parameters, next(batch for batch in batches if batch >= 2 * few + 2)
+        small, batch = data(few), data(next(batch for batch in batches if batch >= 2 * few + 2))
+        parameters = self._parameters(rng, batch["x"])
+        again = small | data(few, "earlier_")
         return [
-            Case("small", small),
-            Case("batch", data(many) | parameters),
-            Case("again", small | data(few, "earlier_")),
+            Case(name, inputs | parameters) for name, inputs in (("small", small), ("batch", batch), ("again", again))
         ]
+
+    def _parameters(self, rng: np.random.Generator, x: Array) -> Arrays:
+        """Each unit is above zero for some of these samples and below for others, so no activation can hide."""
+        parameters = {}
+        for number, (n, m, name) in enumerate(self.segments, 1):
+            weight = signed(rng, 0.25 / n**0.5, 2 / n**0.5, m, n)
+            sums = linear.forward(x, weight, None)
+            bias = -(sums.min(0) + uniform(rng, 0.25, 0.75, m) * np.ptp(sums, axis=0)).astype(np.float32).astype(float)
+            parameters |= {f"weight{number}": weight, f"bias{number}": bias}
+            x = activation(name, self.slope).forward(sums + bias) if name else sums + bias
+        return parameters
 
     def variants(self, reading: Reading) -> list[dict[str, str]]:
         if "target" not in reading.conventions:
