@@ -124,8 +124,8 @@ def test_softmax_of_rows_longer_than_a_block(rng):
 def test_scratch_memory_does_not_grow_with_the_input(name, shape, dtype, scratch_bytes):
     layer, x = activation(name), np.ones(shape, dtype)
     layer.forward(x[:1])  # imports are no scratch
-    assert scratch_bytes(lambda: layer.forward(x)) < 3e6
-    assert scratch_bytes(lambda: layer.backward(x, x)) < 3e6
+    assert scratch_bytes(lambda: layer.forward(x)) < 10 * BLOCK * x.itemsize
+    assert scratch_bytes(lambda: layer.backward(x, x)) < 10 * BLOCK * x.itemsize
 
 
 def test_scipy_is_not_imported_until_a_float64_gelu_needs_it():

@@ -115,7 +115,7 @@ def test_a_large_batch_is_the_sum_of_its_parts_in_little_memory(name, logits, dt
     assert whole.value == pytest.approx(repeats * part.value, rel=1e-12)
     assert whole.grad.dtype == dtype
     assert_allclose(whole.grad[-1000:], part.grad, rtol=1e-6)
-    assert scratch_bytes(lambda: loss(name, *large, logits=logits).grad) < 4e6
+    assert scratch_bytes(lambda: loss(name, *large, logits=logits).grad) < 120 * BLOCK
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]  # float32 or float64
 
-BLOCK = 32_768  # elements
+BLOCK = 131_072  # elements; with fewer, two threads spend their time handing each other the GIL
 _NARROW = 64
 
 

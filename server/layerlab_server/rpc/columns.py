@@ -65,4 +65,4 @@ def _part(network: Network, columns: slice) -> list[stack.Layer]:
 def _step(output: Array) -> int:
     """A power of two of equal blocks, which most numbers of cores share evenly."""
     blocks = 1 << math.ceil(math.log2(output.size / _BLOCK_ELEMENTS))
-    return math.ceil(output.shape[-1] / blocks)
+    return math.ceil(int(output.shape[-1]) / blocks)
