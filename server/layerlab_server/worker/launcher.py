@@ -42,9 +42,9 @@ def main() -> None:
         gc.freeze()
         libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
         examiners = set()
-        while links:
+        for cores in _cores_of_slots(len(links)):
             link = links.pop()
-            examiners.add(_fork(partial(_run_slot, link, walls), shedding=links))
+            examiners.add(_fork(partial(_run_slot, link, walls, cores), shedding=links))
             os.close(link)
         signal.signal(signal.SIGTERM, signal.SIG_IGN)  # it ends with its examiners, and has a jail to remove
         threading.Thread(target=_stop_with_the_grader, args=[examiners], daemon=True).start()
@@ -54,6 +54,12 @@ def main() -> None:
     os._exit(0)  # taking NumPy and SciPy apart would only keep the Grader waiting
 
 
+def _cores_of_slots(slots: int) -> list[set[int]]:
+    """A slot's processes take turns, and are quicker on one core's caches. With fewer slots, workers could collide."""
+    cores = os.sched_getaffinity(0)
+    return [{core} for core in cores] if len(cores) == slots else [cores] * slots
+
+
 def _stop_with_the_grader(examiners: set[int]) -> None:
     os.read(sys.stdin.fileno(), 1)  # until the Grader closes it, or dies
     for examiner in list(examiners):
@@ -61,7 +67,9 @@ def _stop_with_the_grader(examiners: set[int]) -> None:
             os.kill(examiner, signal.SIGKILL)
 
 
-def _run_slot(link: int, walls: Confinement) -> None:
+def _run_slot(link: int, walls: Confinement, cores: set[int]) -> None:
+    with suppress(OSError):  # some containers forbid it
+        os.sched_setaffinity(0, cores)
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     with theirs:
         _fork(ForkServer(theirs, walls).serve, shedding=[link, ours.fileno()])
