@@ -80,6 +80,8 @@ def _activations(lab: layerlab.Lab) -> Cases:
         for dtype in ("float32", "float64")
     }
 
+    lab.forward(GELU(), [0.0])  # the first in float64 imports SciPy
+
     def there_and_back(layer: Any, x: Any) -> None:
         lab.backward(layer, x, lab.forward(layer, x))
 

@@ -9,7 +9,7 @@ from benchmarks.contenders.work import MANY, SIZES
 from benchmarks.figures import Rounds, ratio, spread, table, timed
 from benchmarks.peers import KEEP_MEMORY, Contender, python_of, started
 
-ROUNDS = 9
+ROUNDS = 7
 SECONDS = 0.25  # of one turn
 PEERS = ("Triton", "PyTorch RPC")
 CALLS = [f"{call} {size}" for call in ("forward", "backward") for size in SIZES]
@@ -33,7 +33,7 @@ def run() -> None:
                 ways[name, task] += [(contender, configuration) for configuration in configurations]
         del ways["layerlab", "batch"]  # forward_many needs no joining by hand
 
-        entries = sorted(ways, key=lambda entry: entry[1].removeprefix("echo ").removeprefix("products "))
+        entries = sorted(ways, key=lambda entry: entry[1].partition(" ")[2] if entry[0] == "floor" else entry[1])
         fastest = {entry: _fastest(entry[1], ways[entry]) for entry in entries}
         times: dict[Entry, list[float]] = defaultdict(list)
         for turn in range(ROUNDS):
@@ -65,9 +65,15 @@ def _report(times: dict[Entry, list[float]]) -> None:
     rows = []
     for task in CALLS:
         ours = times["layerlab", task]
-        columns = map(timed, [ours, *(times[peer, task] for peer in PEERS), floor(task)])
-        rows.append([task, *columns, ratio(best_peer(task), ours), ratio(ours, floor(task))])
-    table(["One call", "layerlab", *PEERS, "Floor", "Best peer ÷ layerlab", "layerlab ÷ floor"], rows)
+        rows.append([task, timed(ours), *(timed(times[peer, task]) for peer in PEERS), ratio(best_peer(task), ours)])
+    table(["One call", "layerlab", *PEERS, "Best peer ÷ layerlab"], rows)
+
+    rows = []
+    for task in CALLS:
+        ours, both = times["layerlab", task], times["floor", f"both {task}"]
+        apart = [timed(times["floor", f"{part} {task}"]) for part in ("echo", "products")]
+        rows.append([task, *apart, ratio(ours, floor(task)), timed(both), ratio(ours, both)])
+    table(["Floor", "Echo", "Products", "layerlab ÷ their sum", "Both in one call", "layerlab ÷ that"], rows)
 
     ours = times["layerlab", "many"]
     rows = [

@@ -13,6 +13,7 @@ from benchmarks.contenders.timing import Tasks, take_orders
 from benchmarks.contenders.work import MANY, SIZES, work
 from threadpoolctl import threadpool_limits
 
+_THREADS = (1, min(os.cpu_count() or 1, 255))
 _OPTIONS = [("grpc.max_receive_message_length", -1), ("grpc.enable_http_proxy", 0)]
 
 
@@ -28,10 +29,15 @@ def traffic() -> dict[str, tuple[int, int]]:
 
 
 def serve() -> None:
+    """A request's bytes say with how many threads to do its products first, or 0 for an echo alone."""
     replies = {there: b"r" * back for there, back in traffic().values()}
+    duties = {(there, count): products(task, count) for task, (there, _) in traffic().items() for count in _THREADS}
 
     def echo(requests: Iterator[bytes], _: object) -> Iterator[bytes]:
-        return (replies[len(request)] for request in requests)
+        for request in requests:
+            if request[0]:
+                duties[len(request), request[0]]()
+            yield replies[len(request)]
 
     server = grpc.server(ThreadPoolExecutor(1), options=_OPTIONS)
     methods = {"Echo": grpc.stream_stream_rpc_method_handler(echo)}
@@ -74,8 +80,9 @@ def main() -> None:
 
     tasks: Tasks = {}
     for task, (there, _) in traffic().items():
-        tasks[f"echo {task}"] = {"stream": partial(echo, b"q" * there)}
-        tasks[f"products {task}"] = {f"threads: {count}": products(task, count) for count in (1, os.cpu_count() or 1)}
+        tasks[f"echo {task}"] = {"stream": partial(echo, bytes(there))}
+        tasks[f"products {task}"] = {f"threads: {count}": products(task, count) for count in _THREADS}
+        tasks[f"both {task}"] = {f"threads: {count}": partial(echo, bytes([count]) * there) for count in _THREADS}
     take_orders(tasks)
 
 

@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 import torch
-from benchmarks.contenders.work import Array, work
+from benchmarks.contenders.work import Array, transposed_weight, work
 from threadpoolctl import threadpool_limits
 
 from layerlab_server.core import activations
@@ -23,7 +23,7 @@ def compute(kernel: str, size: str, x: Array, grad_output: Array | None = None) 
     if kernel.startswith("torch"):
         return _torch(size, x, grad_output)
     weight, bias, activation, *_ = work(size)
-    z = x @ weight.T
+    z = x @ transposed_weight(size)
     z += bias
     if activation == "relu":
         result = np.maximum(z, 0) if grad_output is None else grad_output * (z > 0)

@@ -31,6 +31,12 @@ def work(size: str) -> Work:
     return Work(weight, draw(out_features), activation, draw((batch, in_features)), draw((batch, out_features)))
 
 
+@functools.cache
+def transposed_weight(size: str) -> Array:
+    """A second copy, with which the forward product is quicker."""
+    return np.ascontiguousarray(work(size).weight.T)
+
+
 def right_answer(size: str, x: Array, grad_output: Array | None = None) -> list[Array]:
     """In float64: the output or, given `grad_output`, the gradients of the input, the weight and the bias."""
     weight, bias, activation, *_ = work(size)
