@@ -64,7 +64,7 @@ class Network(Linear):
 
     def _parameters(self, rng: np.random.Generator, x: Array) -> Arrays:
         """Each unit is above zero for some of these samples and below for others, so no activation can hide."""
-        parameters = {}
+        parameters: Arrays = {}
         for number, (n, m, name) in enumerate(self.segments, 1):
             weight = signed(rng, 0.25 / n**0.5, 2 / n**0.5, m, n)
             sums = linear.forward(x, weight, None)
