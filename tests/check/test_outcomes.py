@@ -11,8 +11,11 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 import layerlab
 import outside
+from layerlab.feedback import Report
 from layerlab.harness.conventions import CONVENTIONS, LAYERS
 from layerlab.harness.records import Attempt, Observation, Reading
+from layerlab.harness.run import attempt
+from layerlab.harness.source import Files
 from layerlab.v1 import report_pb2 as pb
 from layerlab.v1.check_pb2 import Exercise, Fault
 from layerlab_server import judge
@@ -75,6 +78,21 @@ def test_functions_and_modules(lab):
         ("linear", pb.OUTCOME_RIGHT),
         ("relu", pb.OUTCOME_RIGHT),
     ]
+
+
+def test_a_modules_table_of_functions(lab):
+    module = types.ModuleType("tables")
+    module.RELU = {"f": relu, "df": relu_grad}
+    assert lab.check(module, layer="relu").passed
+
+
+def test_an_assignment_says_that_it_asks_for_a_bias():
+    source = b"def linear(x, W): return x @ W\ndef linear_backward(g, x, W): return g @ W.T, x.T @ g"
+    exercise = Exercise(layer="linear", for_marks=True)
+    cases = judge.draw(exercise, 0)
+    report = Report(judge.assess(exercise, cases, attempt(Files({"hw.py": source}), exercise, cases)))
+    assert parts(report)["grad_bias"] == "unwritten"
+    assert "The layer has no bias" in report.text()
 
 
 @pytest.mark.parametrize(

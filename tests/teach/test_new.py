@@ -88,3 +88,8 @@ def test_nothing_is_overwritten(cli, existing):
     Path(existing).write_text(RIGHT)
     assert "there already" in cli("new", "hw1", status=2)
     assert [path.read_text() for path in Path().glob("hw1.*")] == [RIGHT]
+
+
+def test_a_malformed_stack_is_refused_before_anything_is_written(cli):
+    assert "sizes in order" in cli("new", "hw1", "--stack", "4,relu", status=2)
+    assert not list(Path().glob("hw1.*"))

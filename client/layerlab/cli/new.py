@@ -11,6 +11,7 @@ from layerlab.assignment import read_stack
 from layerlab.cli.terminal import show
 from layerlab.errors import Error
 from layerlab.harness.conventions import LAYERS
+from layerlab.harness.segments import segments
 from layerlab.starter.draft import Draft, assignment_toml
 from layerlab.starter.notebook import starter_notebook
 from layerlab.v1.check_pb2 import Exercise
@@ -44,6 +45,11 @@ def command(name: Path, source: Path | None, layers: tuple[str, ...], stack: lis
     for path in filter(Path.exists, paths):
         raise Error(f"{path} is there already. Move it, or choose another id.", reason="FILE_EXISTS")
 
+    if stack:
+        try:
+            segments(stack)
+        except ValueError as problem:
+            raise click.BadParameter(str(problem), param_hint="--stack") from None
     networks = [Exercise(layer="network", stack=stack)] if stack else []
     if source:
         drafts = _from_solution(source, layers, networks)

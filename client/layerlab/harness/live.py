@@ -4,6 +4,7 @@ import contextlib
 import copy
 import random
 from collections.abc import Iterator, Sequence
+from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -25,7 +26,7 @@ class Live:
         for index, item in enumerate(objects):
             item = item.__self__ if isinstance(item, MethodType) else item
             if isinstance(item, ModuleType):
-                self._objects |= {name: value for name, value in vars(item).items() if _belongs(value, item)}
+                self._objects |= {name: value for name, value in vars(item).items() if _belongs(name, value, item)}
             else:
                 self._objects[_name(item, index)] = item
         for function in [item for item in objects if isinstance(item, FunctionType)]:
@@ -76,7 +77,9 @@ class Live:
                     _restore(value, saved)
 
 
-def _belongs(value: object, module: ModuleType) -> bool:
+def _belongs(name: str, value: object, module: ModuleType) -> bool:
+    if isinstance(value, dict | partial):
+        return bool(layers_named(name))
     if isinstance(value, np.vectorize):
         value = value.pyfunc
     home = getattr(value, "__module__", None) or ""

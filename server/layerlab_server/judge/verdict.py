@@ -121,7 +121,9 @@ class _Verdict:
                 self.states[part_of(role)] = pb.PART_STATE_SKIPPED
         if unwritten and not self.uncallable:
             sentences = [say("Not written yet: {parts}.", parts=", ".join(dict.fromkeys(unwritten)))]
-            if "output" not in unwritten:
+            if unwritten == ["grad_bias"] and comparison.conventions.get("bias") == "none":
+                sentences.append(say("The layer has no bias, and this assignment asks for one."))
+            elif "output" not in unwritten:
                 sentences.append(say("If it is written, check that it is returned, or kept on the layer."))
             self.findings.append(error(*sentences, part=unwritten[0]))
 

@@ -21,21 +21,10 @@ from layerlab.harness.names import stage, suggests
 from layerlab.harness.probing.forward import Search
 from layerlab.harness.records import Arrays, Case
 from layerlab.harness.scope import Scope
+from layerlab.harness.segments import segments
 from layerlab.v1.check_pb2 import Exercise
 
-Segment = tuple[int, int, str]  # a Linear's sizes, and the activation after it or ""
 _ACTIVATION_FORMS = ("name", "activation", "activation_class", "activation_name")
-
-
-def segments(stack: Sequence[str]) -> list[Segment]:
-    found: list[Segment] = []
-    size = int(stack[0])
-    for item in stack[1:]:
-        if item.isdigit():
-            found.append((size, size := int(item), ""))
-        else:
-            found[-1] = (*found[-1][:2], item)
-    return found
 
 
 class Network(Linear):

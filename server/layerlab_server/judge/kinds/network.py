@@ -1,15 +1,13 @@
 """A network: its cases, its answers from an upstream gradient or from targets, and where a learner's pass leaves them."""
 
 import itertools
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from layerlab.harness.conventions import ACTIVATIONS
 from layerlab.harness.kinds.activation import DEFAULT_SLOPE
-from layerlab.harness.kinds.network import segments
 from layerlab.harness.records import Arrays, Case, Reading
+from layerlab.harness.segments import segments
 from layerlab.harness.wording import say
 from layerlab.tensors import Array
 from layerlab.v1.check_pb2 import Exercise
@@ -26,10 +24,6 @@ from layerlab_server.judge.numbers import place
 if TYPE_CHECKING:
     from layerlab_server.judge.comparison import Comparison
 
-_MAX_LINEARS = 9
-_MAX_WEIGHTS = 300_000
-_MAX_WIDTH = 4096
-
 
 class Network(Linear):
     extras = ()
@@ -38,7 +32,6 @@ class Network(Linear):
 
     def __init__(self, exercise: Exercise) -> None:
         super().__init__(exercise)
-        _check_stack(exercise.stack)
         self.segments = segments(exercise.stack)
         self.slope = exercise.slope if exercise.HasField("slope") else DEFAULT_SLOPE
 
@@ -210,21 +203,3 @@ class Network(Linear):
                     )
                 ]
         return []
-
-
-def _check_stack(items: Sequence[str]) -> None:
-    """Raises a ValueError."""
-    rule = (
-        'a stack is sizes in order, each after the first with at most one activation behind it, as in [4, 5, "relu", 3]'
-    )
-    kinds = "".join(
-        "n" if item.isascii() and item.isdigit() and len(item) < 9 else "a" if item in ACTIVATIONS else "?"
-        for item in items
-    )
-    if not kinds.startswith("nn") or "aa" in kinds or "?" in kinds:
-        raise ValueError(f"{rule}, but {list(items)} arrived. The activations are {', '.join(ACTIVATIONS)}")
-    sizes = [int(item) for item, kind in zip(items, kinds, strict=True) if kind == "n"]
-    weights = sum(n * m for n, m in itertools.pairwise(sizes))
-    if len(sizes) > _MAX_LINEARS + 1 or weights > _MAX_WEIGHTS or not 1 <= min(sizes) <= max(sizes) <= _MAX_WIDTH:
-        limits = f"at most {_MAX_LINEARS} Linears, {_MAX_WEIGHTS:,} weights and sizes from 1 to {_MAX_WIDTH:,}"
-        raise ValueError(f"a stack to check has {limits}, but {sizes} arrived; check a smaller one")
