@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from layerlab.v1.check_pb2 import Exercise
+
 ACTIVATIONS = ("step", "sigmoid", "tanh", "relu", "leaky_relu", "gelu", "gelu_tanh", "silu", "softmax")
 LOSSES = ("mse", "cross_entropy", "binary_cross_entropy")
 LAYERS = ("linear", *ACTIVATIONS, *LOSSES, "network")
@@ -35,3 +37,8 @@ ROLES = (
 
 def agree(seen: Mapping[str, str], stated: Mapping[str, str]) -> bool:
     return all(seen.get(key, value) == value for key, value in stated.items() if CONVENTIONS.get(key))
+
+
+def slope_of(exercise: Exercise) -> float:
+    """A leaky ReLU's slope below zero."""
+    return exercise.slope if exercise.HasField("slope") else 0.01

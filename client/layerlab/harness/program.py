@@ -17,8 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from layerlab.errors import InvalidInput
-from layerlab.harness.conventions import CONVENTIONS
-from layerlab.harness.kinds.activation import DEFAULT_SLOPE
+from layerlab.harness.conventions import CONVENTIONS, slope_of
 from layerlab.harness.records import Arrays, Attempt, Case, Observation, Reading
 from layerlab.harness.scope import LoadError
 from layerlab.harness.wording import error, printable, say
@@ -157,7 +156,7 @@ def _requests(exercise: Exercise, case: Case) -> list[str]:
     if exercise.stack:
         settings["stack"] = list(exercise.stack)
     if "leaky_relu" in (exercise.layer, *exercise.stack):
-        settings["slope"] = exercise.slope if exercise.HasField("slope") else DEFAULT_SLOPE
+        settings["slope"] = slope_of(exercise)
     lines = []
     for prefix in ("earlier_", "") if "earlier_x" in case.inputs else ("",):
         arrays = {

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
+from layerlab.harness.wording import say
+from layerlab.v1.report_pb2 import Text
+
 _MAX_LISTED = 8
 
 
@@ -26,5 +29,14 @@ def as_learners(role: str, axes: tuple[int, ...], conventions: Mapping[str, str]
     return axes[::-1] if turned else axes
 
 
-def place(role: str, index: tuple[int, ...], conventions: Mapping[str, str]) -> str:
-    return f"{role}[{', '.join(map(str, as_learners(role, index, conventions)))}]" if index else role
+def wrong_entry(
+    role: str, index: tuple[int, ...], actual: str, expected: str, batch: int, conventions: Mapping[str, str]
+) -> Text:
+    at = f"{role}[{', '.join(map(str, as_learners(role, index, conventions)))}]" if index else role
+    return say(
+        "{at} is {actual}, expected {expected} (batch of {batch}).",
+        at=at,
+        actual=actual,
+        expected=expected,
+        batch=batch,
+    )

@@ -43,8 +43,7 @@ def _run(plan: Plan, inputs: Arrays, traced: bool) -> Observation:
     results: Arrays = {}
     watched: dict[str, tuple[Any, Array | None]] = {}
     stage, form = "forward", plan.form
-    reusable = not (plan.build and {plan.feeds[0][0], "target"} & set(plan.build.roles))
-    again = "earlier_x" in inputs and reusable
+    again = "earlier_x" in inputs and not plan.built_on_data
     try:
         trial = Trial(plan, inputs, "earlier_" * again).place()
         if again:

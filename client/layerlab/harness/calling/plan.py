@@ -55,6 +55,15 @@ class Plan:
     def roles(self) -> set[str]:
         return {role for call in (self.build, *self.setup, self.forward, *self.backward) if call for role in call.roles}
 
+    @property
+    def built_on_data(self) -> bool:
+        return self.build is not None and bool({self.feeds[0][0], "target"} & set(self.build.roles))
+
+    @property
+    def hands_parameters(self) -> bool:
+        """Whether they are arguments, and not kept by the layer."""
+        return bool(self.homes) and self.homes[0].weight[1] == "pairs"
+
     def described(self) -> dict[str, str]:
         """Its answers, as conventions."""
         seen = {**self.form.conventions, **self.conventions, "forward": str(self.forward)}
@@ -106,7 +115,7 @@ class Trial:
         )
         self.roots: dict[str, Any] = {"given": given, "backward": {}}
         if plan.build:
-            if plan.feeds[0][0] in plan.build.roles or "target" in plan.build.roles:
+            if plan.built_on_data:
                 self._feed(prefix)
             self.layer = as_object(plan.build(plan.owner, given))
         else:
@@ -123,7 +132,7 @@ class Trial:
 
     def place(self) -> "Trial":
         """Gives the layer the case's parameters."""
-        if self.plan.homes and self.plan.homes[0].weight[1] == "pairs":
+        if self.plan.hands_parameters:
             self.given.make("pairs")
         for home in self.plan.homes:
             weight, bias = home.layout.arrange(self.inputs["weight" + home.number], self.inputs["bias" + home.number])

@@ -7,14 +7,13 @@ from layerlab.harness.calling.methods import Methods
 from layerlab.harness.calling.plan import Plan, Source, Trial
 from layerlab.harness.calling.state import Path
 from layerlab.harness.calling.supplies import Supplies
+from layerlab.harness.conventions import slope_of
 from layerlab.harness.kinds.kind import Builder, Kind, Offer, Outcome, distinct
 from layerlab.harness.names import gives_both, stage, suggests
 from layerlab.harness.records import Case
 from layerlab.harness.scope import Scope
 from layerlab.tensors import Array
 from layerlab.v1.check_pb2 import Exercise
-
-DEFAULT_SLOPE = 0.01
 
 
 class Activation(Kind):
@@ -28,8 +27,7 @@ class Activation(Kind):
         self._default_slope: object = None
 
     def supplies(self) -> Supplies:
-        slope = self.exercise.slope if self.exercise.HasField("slope") else DEFAULT_SLOPE
-        return {**super().supplies(), "slope": lambda given: slope}
+        return {**super().supplies(), "slope": lambda given: slope_of(self.exercise)}
 
     def settings(self, parameter: Parameter) -> Sequence[str]:
         layer, default = self.exercise.layer, parameter.default

@@ -122,8 +122,7 @@ class Search:
         blank = any(first is value for value in _BLANKS)
         arrays = {} if blank else arrays_in(returned, ("forward",))
         paths = self.kind.outputs(trial, arrays)
-        handed = any(home.weight[1] == "pairs" for home in plan.homes)
-        if not paths and not handed and (returned is None or returned is trial.layer):
+        if not paths and not plan.hands_parameters and (returned is None or returned is trial.layer):
             kept = arrays_in(trial.layer, ("layer",)) | arrays_in(trial.given.get("context"), ("given", "context"))
             placed = {path for home in plan.homes for path in (home.weight, home.bias)}
             paths = self.kind.outputs(trial, {path: array for path, array in kept.items() if path not in placed})

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from layerlab.harness.kinds.activation import DEFAULT_SLOPE
+from layerlab.harness.conventions import slope_of
 from layerlab.harness.records import Arrays, Case, Reading
 from layerlab.harness.wording import say
 from layerlab.tensors import Array
@@ -44,7 +44,7 @@ class Activation(Kind):
 
     def __init__(self, exercise: Exercise) -> None:
         super().__init__(exercise)
-        self.slope = exercise.slope if exercise.HasField("slope") else DEFAULT_SLOPE
+        self.slope = slope_of(exercise)
         self.core = activation(self.layer, self.slope)
         self.mistakes = _MISTAKES.get(self.layer, elementwise.mistake)
         self.gradients = () if self.layer == "step" else Kind.gradients

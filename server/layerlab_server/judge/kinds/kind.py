@@ -100,7 +100,7 @@ def by_hand(rng: np.random.Generator, choices: Sequence[float], *shape: int) -> 
 
 def with_history(rng: np.random.Generator, inputs: Arrays) -> list[Case]:
     """The cases in which the layer has already been used, and in which a second instance is used meanwhile."""
-    earlier = {f"earlier_{name}": -inputs[name][::-1] * 0.75 for name in ("x", "grad_output") if name in inputs}
     other = signed(rng, 0.25, 2, *inputs["x"].shape)
     other = np.copysign(other, -inputs["x"])  # every sign differs, so that a stale mask shows
-    return [Case("again", inputs | earlier | {"earlier_x": other}), Case("twin", inputs | {"other_x": other})]
+    earlier = {"earlier_x": other, "earlier_grad_output": -inputs["grad_output"][::-1] * 0.75}
+    return [Case("again", inputs | earlier), Case("twin", inputs | {"other_x": other})]

@@ -21,7 +21,7 @@ from layerlab_server.judge.kinds.kind import (
     with_history,
 )
 from layerlab_server.judge.mistakes import linear as mistakes
-from layerlab_server.judge.numbers import listed, place, short
+from layerlab_server.judge.numbers import listed, short, wrong_entry
 
 if TYPE_CHECKING:
     from layerlab_server.judge.comparison import Comparison
@@ -131,13 +131,7 @@ class Linear(Kind):
         self, role: str, index: Index, inputs: Arrays, actual: str, expected: str, conventions: Conventions
     ) -> list[Text]:
         x, weight, upstream = np.atleast_2d(inputs["x"]), inputs["weight"], np.atleast_2d(inputs["grad_output"])
-        fact = say(
-            "{at} is {actual}, expected {expected} (batch of {batch}).",
-            at=place(role, index, conventions),
-            actual=actual,
-            expected=expected,
-            batch=len(x),
-        )
+        fact = wrong_entry(role, index, actual, expected, len(x), conventions)
         row, last = index[0] if len(index) > 1 else 0, index[-1]
         if role == "output":
             bias = 0 if conventions.get("bias") == "none" else inputs["bias"][last]

@@ -14,7 +14,7 @@ from layerlab_server.core import losses
 from layerlab_server.core.activations import softmax
 from layerlab_server.judge.kinds.kind import Answer, Conventions, Expected, Index, Kind, by_hand, signed, uniform
 from layerlab_server.judge.mistakes import loss as mistakes
-from layerlab_server.judge.numbers import listed, place
+from layerlab_server.judge.numbers import listed, wrong_entry
 
 if TYPE_CHECKING:
     from layerlab_server.judge.comparison import Comparison
@@ -167,13 +167,7 @@ class Loss(Kind):
             name: ", ".join(listed(array[row]) for row in rows)
             for name, array in (("prediction", prediction), ("target", target))
         }
-        fact = say(
-            "{at} is {actual}, expected {expected} (batch of {batch}).",
-            at=place(role, index, conventions),
-            actual=actual,
-            expected=expected,
-            batch=len(prediction),
-        )
+        fact = wrong_entry(role, index, actual, expected, len(prediction), conventions)
         return [fact, say("The prediction is {prediction}, and the target is {target}.", **given)]
 
     def is_consequence(self, comparison: "Comparison", role: str) -> bool:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from layerlab.harness.kinds.activation import DEFAULT_SLOPE
+from layerlab.harness.conventions import slope_of
 from layerlab.harness.records import Arrays, Case, Reading
 from layerlab.harness.segments import segments
 from layerlab.harness.wording import say
@@ -19,7 +19,7 @@ from layerlab_server.judge.kinds.linear import Linear
 from layerlab_server.judge.mistakes import network as mistakes
 from layerlab_server.judge.mistakes.catalogue import Catalogue
 from layerlab_server.judge.mistakes.linear import of_any_gradient
-from layerlab_server.judge.numbers import place
+from layerlab_server.judge.numbers import wrong_entry
 
 if TYPE_CHECKING:
     from layerlab_server.judge.comparison import Comparison
@@ -33,7 +33,7 @@ class Network(Linear):
     def __init__(self, exercise: Exercise) -> None:
         super().__init__(exercise)
         self.segments = segments(exercise.stack)
-        self.slope = exercise.slope if exercise.HasField("slope") else DEFAULT_SLOPE
+        self.slope = slope_of(exercise)
 
     def draw(self, rng: np.random.Generator) -> list[Case]:
         sizes = [self.segments[0][0], *(outputs for _, outputs, _ in self.segments)]
@@ -135,15 +135,7 @@ class Network(Linear):
     def fact(
         self, role: str, index: Index, inputs: Arrays, actual: str, expected: str, conventions: Conventions
     ) -> list[Text]:
-        return [
-            say(
-                "{at} is {actual}, expected {expected} (batch of {batch}).",
-                at=place(role, index, conventions),
-                actual=actual,
-                expected=expected,
-                batch=len(inputs["x"]),
-            )
-        ]
+        return [wrong_entry(role, index, actual, expected, len(inputs["x"]), conventions)]
 
     def suspects(self, comparison: "Comparison", role: str) -> Catalogue:
         """Each mistake of the wiring costs many whole passes, and shows in the first wrong result."""

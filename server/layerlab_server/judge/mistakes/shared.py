@@ -10,6 +10,11 @@ GRADIENTS = "grad_input grad_weight grad_bias"
 ALL = f"output {GRADIENTS}"
 
 
+def inputs_of(c: Clue, prefix: str) -> dict[str, Array]:
+    """The earlier pass's inputs, or the other instance's, under their plain names."""
+    return {name.removeprefix(prefix): array for name, array in c.inputs.items() if name.startswith(prefix)}
+
+
 @mistake(
     "stale_cache",
     GRADIENTS,
@@ -19,13 +24,7 @@ ALL = f"output {GRADIENTS}"
     case="again",
 )
 def earlier_input(c: Clue) -> Array:
-    return c.right_for(
-        **{
-            name.removeprefix("earlier_"): a
-            for name, a in c.inputs.items()
-            if name.startswith("earlier_") and name != "earlier_grad_output"
-        }
-    )
+    return c.right_for(**{name: array for name, array in inputs_of(c, "earlier_").items() if name != "grad_output"})
 
 
 @mistake("stale_cache", GRADIENTS)
@@ -55,9 +54,7 @@ def earlier_output(c: Clue) -> Array:
     case="again",
 )
 def added_to_the_last(c: Clue) -> Array:
-    return c.right + c.right_for(
-        **{name.removeprefix("earlier_"): a for name, a in c.inputs.items() if name.startswith("earlier_")}
-    )
+    return c.right + c.right_for(**inputs_of(c, "earlier_"))
 
 
 @mistake(
@@ -69,7 +66,7 @@ def added_to_the_last(c: Clue) -> Array:
     case="twin",
 )
 def other_instances_input(c: Clue) -> Array:
-    return c.right_for(**{name.removeprefix("other_"): a for name, a in c.inputs.items() if name.startswith("other_")})
+    return c.right_for(**inputs_of(c, "other_"))
 
 
 @mistake(
