@@ -36,6 +36,8 @@ def attempt(
             return _attempt(scope, exercise, cases, searching)
         except LoadError as failure:
             return Attempt(remarks=[failure.finding])
+        except MemoryError:  # the code has used it up, which in a sandbox is a limit and no failure of ours
+            raise
         except Exception as failure:  # the learner's own failures are caught where their code is called
             values = {"kind": type(failure).__name__, "message": str(failure)[:200]}
             fact = say(
