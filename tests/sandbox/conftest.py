@@ -35,6 +35,12 @@ def impatient():
 
 
 @pytest.fixture(scope="session")
+def frugal():
+    """Only its memory is soon used up. Filling it can take longer than `impatient` allows."""
+    yield from started(slots=1, limits=Limits(cpu_seconds=10, memory_megabytes=128))
+
+
+@pytest.fixture(scope="session")
 def root():
     if os.geteuid() != 0:
         outside.lacking("only root can use chroot, or become another user")

@@ -24,8 +24,6 @@ def relu_beside_a_right_sigmoid(grader, statements, layers=("relu", "sigmoid")):
         ("10 ** 10 ** 8", "processor time"),
         ("while True: print('x' * 10_000)", "processor time"),
         ("import os\nwhile True: os.write(1, bytes(10_000))", "processor time"),
-        ("np.ones(1 << 30)", "128 MB"),
-        ("np.hoard = []\nwhile True: np.hoard.append(bytes(1 << 20))", "128 MB"),
         ("import os; os._exit(0)", "ended the program"),
         ("import ctypes; ctypes.string_at(1)", "crashed Python"),
         ("import os; os.abort()", "crashed Python"),
@@ -35,6 +33,16 @@ def test_going_past_a_limit_costs_only_that_exercise(impatient, layers, statemen
     relu = relu_beside_a_right_sigmoid(impatient, statements, layers)
     assert score(relu) == 0
     assert said in words(relu)
+
+
+@ORDERS
+@pytest.mark.parametrize(
+    "statements", ["np.ones(1 << 30)", "np.hoard = []\nwhile True: np.hoard.append(bytes(1 << 20))"]
+)
+def test_going_past_the_memory_limit_costs_only_that_exercise(frugal, layers, statements):
+    relu = relu_beside_a_right_sigmoid(frugal, statements, layers)
+    assert score(relu) == 0
+    assert "128 MB" in words(relu)
 
 
 @pytest.mark.parametrize(
