@@ -5,10 +5,10 @@ from functools import partial
 
 from layerlab.errors import InvalidInput
 from layerlab.harness.conventions import LAYERS
-from layerlab.harness.find import is_named
+from layerlab.harness.find import is_named, layers_in
 from layerlab.harness.names import layers_named
 from layerlab.harness.records import Attempt, Case
-from layerlab.harness.run import attempt, layers_in
+from layerlab.harness.run import attempt
 from layerlab.harness.scope import Scope
 from layerlab.harness.wording import error, note, say
 from layerlab.transport.connection import Connection

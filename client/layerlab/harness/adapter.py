@@ -11,7 +11,7 @@ import numpy as np
 
 from layerlab.harness.calling.arguments import parameters
 from layerlab.harness.calling.faults import FAILURES, fault
-from layerlab.harness.calling.state import as_array
+from layerlab.harness.calling.paths import as_array
 from layerlab.harness.find import Functions
 from layerlab.harness.records import Attempt, Case, Observation, Reading
 from layerlab.harness.scope import Definition, LoadError, Scope
@@ -56,9 +56,7 @@ def attempt(adapter: Adapter, scope: Scope, exercise: Exercise, cases: Sequence[
 
 
 def _observe(adapter: Adapter, names: list[str], code: Functions, case: Case) -> Observation:
-    for prefix in ("earlier_", "") if "earlier_x" in case.inputs else ("",):
-        given: dict[str, Any] = {name: case.inputs.get(prefix + name, a).copy() for name, a in case.inputs.items()}
-        given |= {name: given[name].astype(np.int64) for name in ("labels", *["x"] * case.integers) if name in given}
+    for given in case.passes():
         returned = adapter(**{name: code if name == "code" else given[name] for name in names})
     if not isinstance(returned, dict):
         returned = dict(zip(_IN_ORDER, returned if isinstance(returned, tuple) else [returned], strict=False))

@@ -157,17 +157,7 @@ def _requests(exercise: Exercise, case: Case) -> list[str]:
         settings["stack"] = list(exercise.stack)
     if "leaky_relu" in (exercise.layer, *exercise.stack):
         settings["slope"] = slope_of(exercise)
-    lines = []
-    for prefix in ("earlier_", "") if "earlier_x" in case.inputs else ("",):
-        arrays = {
-            r: case.inputs.get(prefix + r, a)
-            for r, a in case.inputs.items()
-            if not r.startswith(("earlier_", "other_"))
-        }
-        whole = ("labels", "x") if case.integers else ("labels",)
-        lists = {role: (array.astype(int) if role in whole else array).tolist() for role, array in arrays.items()}
-        lines.append(json.dumps(settings | lists) + "\n")
-    return lines
+    return [json.dumps(settings | {role: a.tolist() for role, a in given.items()}) + "\n" for given in case.passes()]
 
 
 def _observation(line: str, case: Case) -> Observation:

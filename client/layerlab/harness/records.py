@@ -1,9 +1,10 @@
 """What passes between the judge and the harness: check.proto's messages, with arrays for tensors."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
+import numpy as np
 from google.protobuf.internal.containers import MessageMap
 
 from layerlab.tensors import Array, decode, encode
@@ -20,9 +21,21 @@ UNCALLABLE = "Uncallable"
 
 @dataclass
 class Case:
+    """Inputs by role, with samples in rows and a weight as (out, in)."""
+
     name: str
     inputs: Arrays
     integers: bool = False
+
+    def passes(self) -> Iterator[Arrays]:
+        """Fresh inputs for each call of an adapter or a program. Only the last call is judged."""
+        own = {role: array for role, array in self.inputs.items() if not role.startswith(("earlier_", "other_"))}
+        whole = ("labels", "x") if self.integers else ("labels",)
+        for prefix in ("earlier_", "") if "earlier_x" in self.inputs else ("",):
+            yield {
+                role: self.inputs.get(prefix + role, array).astype(np.int64 if role in whole else array.dtype)
+                for role, array in own.items()
+            }
 
     def write(self, into: pb.Case) -> None:
         into.name, into.integers = self.name, self.integers
@@ -35,12 +48,16 @@ class Case:
 
 @dataclass
 class Observation:
+    """What one case gave: arrays by role, and what went wrong in "forward" or "backward"."""
+
     results: Arrays = field(default_factory=dict)
     faults: dict[str, pb.Fault] = field(default_factory=dict)
 
 
 @dataclass
 class Reading:
+    """Every case's observation, under one guess at the code's conventions."""
+
     conventions: dict[str, str]
     observations: dict[str, Observation]
     entry: str = ""
@@ -51,6 +68,8 @@ class Reading:
 
 @dataclass
 class Attempt:
+    """All that the harness has to say on one exercise. With no readings, the remarks say why."""
+
     readings: list[Reading] = field(default_factory=list)
     remarks: list[Finding] = field(default_factory=list)
     libraries: list[str] = field(default_factory=list)

@@ -10,15 +10,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from layerlab.harness import adapter as adapters
-from layerlab.harness.entry import try_entry
 from layerlab.harness.find import Entry, entries, is_named, layers_in
 from layerlab.harness.live import Live
+from layerlab.harness.probing.entry import try_entry
 from layerlab.harness.records import MAX_READINGS, Attempt, Case
 from layerlab.harness.scope import LoadError, Scope
 from layerlab.harness.wording import error, note, say
 from layerlab.v1.check_pb2 import Exercise
-
-__all__ = ["attempt", "layers_in"]
 
 
 def attempt(
@@ -90,9 +88,8 @@ def _attempt(scope: Scope, exercise: Exercise, cases: Sequence[Case], searching:
     if broken and not any(map(_has_backward, ran)):
         return Attempt(remarks=broken)
     if not ran:
-        return Attempt(
-            remarks=next((result.remarks for _, result in tried if result.remarks), unread * (not searching))
-        )
+        remarks = next((result.remarks for _, result in tried if result.remarks), [] if searching else unread)
+        return Attempt(remarks=remarks)
     readings = [reading for result in ran for reading in result.readings][:MAX_READINGS]
     notes = [note(*finding.sentences, frames=finding.frames) for finding in unread]
     return Attempt(readings, ran[0].remarks + notes, sorted(ran[0].libraries))

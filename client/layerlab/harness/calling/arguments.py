@@ -27,6 +27,8 @@ class Parameter(NamedTuple):
 
 @dataclass(frozen=True)
 class Call:
+    """One way to call a function. A role, such as "x" or "grad_output", names the value that an argument gets."""
+
     method: str  # "" calls the owner itself
     positional: tuple[str, ...] = ()
     keywords: tuple[tuple[str, str], ...] = ()
@@ -78,6 +80,11 @@ def takes_many(cls: object) -> bool:
     """As in `Sequential(*layers)`."""
     code = getattr(cls.__init__ if isinstance(cls, type) else cls, "__code__", None)  # type: ignore[misc]
     return code is not None and bool(code.co_flags & inspect.CO_VARARGS)
+
+
+def or_default(parameter: Parameter, *roles: str) -> list[str]:
+    """The roles, and then the parameter's own default if it has one."""
+    return list(roles) if parameter.default is REQUIRED else [*roles, ""]
 
 
 def bindings(

@@ -1,13 +1,9 @@
 """What an exception in a learner's code says: to the learner, and about whether we called it properly."""
 
-import contextlib
 import re
-import sys
 import traceback
-from collections.abc import Callable, Iterator
-from types import FrameType
 
-from layerlab.harness.calling.state import is_torch
+from layerlab.harness.calling.paths import is_torch
 from layerlab.harness.records import UNCALLABLE, UNWRITTEN
 from layerlab.harness.scope import LoadError
 from layerlab.harness.source import frames, is_own
@@ -41,30 +37,6 @@ def is_learners(failure: BaseException) -> bool:
         given = type(failure.obj).__module__ in ("builtins", "numpy", "torch")
         return not given or str(failure).startswith("module ")
     return not re.search("NoneType|memoryview|not callable|unpack|indices", str(failure))
-
-
-@contextlib.contextmanager
-def watching(listener: Callable[[FrameType, str], object]) -> Iterator[None]:
-    """Tells the listener of each `call` of the learner's own functions, and each `return`."""
-    profiler = sys.getprofile()
-    sys.setprofile(lambda frame, event, _: is_own(frame) and listener(frame, event))
-    try:
-        yield
-    finally:
-        sys.setprofile(profiler)
-
-
-def names_called(action: Callable[[], object]) -> list[str]:
-    """The learner's classes and functions that run during the action, any of which may be to blame for its result."""
-    names: set[str] = set()
-
-    def record(frame: FrameType, event: str) -> None:
-        if event == "call":
-            names.update((frame.f_code.co_qualname.partition(".")[0], type(frame.f_locals.get("self")).__name__))
-
-    with watching(record):
-        action()
-    return sorted(names - {"NoneType"})
 
 
 def _shapes(failure: BaseException, line: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from layerlab.harness.calling.state import as_array
+from layerlab.harness.calling.paths import as_array
 from layerlab.tensors import Array
 
 BATCHES = ("rows", "columns")
@@ -71,4 +71,4 @@ def forms(samples: tuple[str, ...], data: list[str]) -> list[Form]:
     """The likeliest first. Lists come in fewer arrangements, since nobody nests one sample."""
     found = [Form(s, d) for d in data for s in samples if s != "scalar"]
     found += [Form(s, "lists") for s in samples if s in (*BATCHES, "flat", "vector")]
-    return found + [Form("scalar")] * ("scalar" in samples)
+    return [*found, Form("scalar")] if "scalar" in samples else found

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from layerlab.harness.calling.homes import Home
-from layerlab.harness.calling.plan import Source, Trial
-from layerlab.harness.calling.state import Path, label
+from layerlab.harness.calling.paths import Path, label
+from layerlab.harness.calling.plan import Source
+from layerlab.harness.calling.trial import Trial
 from layerlab.harness.names import suggests
 from layerlab.tensors import Array
 
@@ -24,7 +25,7 @@ class _Wanted(NamedTuple):
     number: str = ""  # the one in its name, when we hand the parameters over
 
 
-def readings(trial: Trial, new: dict[Path, Array]) -> Iterator[tuple[Sources, bool]]:
+def ways_to_read(trial: Trial, new: dict[Path, Array]) -> Iterator[tuple[Sources, bool]]:
     """Each way to read the arrays that backward returned or changed, and whether all are there in their shapes."""
     plan = trial.plan
     first, wanted = int("params_from_0" not in plan.roles), []
@@ -39,7 +40,7 @@ def readings(trial: Trial, new: dict[Path, Array]) -> Iterator[tuple[Sources, bo
     fitting = {
         one.role: _best(one, [p for p in free if _fits(trial, one, free[p])], free) for one in (of_input, *wanted)
     }
-    needed = [of_input] * (len(plan.homes) == 1) + wanted
+    needed = [of_input, *wanted] if len(plan.homes) == 1 else wanted
     moved_evenly = all(_fits(trial, one, new[one.own]) for one in wanted if one.role in moved)
 
     for sources in itertools.islice(_choices(fitting), _MAX_TIES):

@@ -1,14 +1,13 @@
 """Where do the parameters go? Each Linear's weight and bias get a home, and a layout in it."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from layerlab.harness.calling.state import Path, label, walk
-from layerlab.harness.calling.supplies import Given, Supplies
+from layerlab.harness.calling.paths import Path, label, walk
 from layerlab.harness.names import suggests
 from layerlab.tensors import Array
 
@@ -58,7 +57,7 @@ SEPARATE = [Layout(weight, bias) for bias in ("vector", "row", "column") for wei
 JOINED = [Layout(weight, bias) for bias in ("none", "last", "first") for weight in _WEIGHTS]
 
 
-def alike(separate: bool) -> list[list[Layout]]:
+def layout_groups(separate: bool) -> list[list[Layout]]:
     """The layouts to try, in groups whose shapes are the same."""
     if separate:
         return [[layout] for layout in SEPARATE]
@@ -67,7 +66,7 @@ def alike(separate: bool) -> list[list[Layout]]:
     ]
 
 
-def found(roots: dict[str, Any], sizes: Sequence[int], numbers: Sequence[str]) -> list[Homes]:
+def by_shape(roots: dict[str, Any], sizes: Sequence[int], numbers: Sequence[str]) -> list[Homes]:
     """Every layout in which the learner's own arrays have the shapes that the sizes call for."""
     arrays = [(path, array) for path, array in _state(roots) if array is not None]
     arrays.sort(key=lambda item: _unlikeliness(item[0]))
@@ -110,69 +109,9 @@ def _is_named_bias(path: Path) -> bool:
     return suggests(label(path), "bias") and not suggests(label(path), "flag")
 
 
-def assigned(roots: dict[str, Any]) -> list[list[Homes]]:
+def by_name(roots: dict[str, Any]) -> list[list[Homes]]:
     """For a layer whose arrays are None or of other sizes: replace those that are named as its parameters."""
     paths = [path for path, _ in _state(roots) if not any(_unlikeliness(path))]
     weight = next((path for path in paths if suggests(label(path), "weight")), None)
     bias = next(filter(_is_named_bias, paths), None)
-    return [[(Home("", one, weight, bias),) for one in group] for group in alike(bool(bias))] if weight else []
-
-
-def in_arguments(layout: Layout, numbers: Sequence[str]) -> Homes:
-    separate = layout in SEPARATE
-    return tuple(
-        Home(number, layout, ("given", "pairs", index, 0), ("given", "pairs", index, 1) if separate else None)
-        for index, number in enumerate(numbers)
-    )
-
-
-class _Parameters(dict[str, Any]):
-    """`W1`, `b1`... that also answer to whatever else the learner calls them, by key or as attributes."""
-
-    def __missing__(self, key: str) -> Any:
-        number = "".join(filter(str.isdigit, key))
-        for role, letter in (("bias", "b"), ("weight", "W")):
-            if suggests(key, role) and letter + number in self:
-                return self[letter + number]
-        raise KeyError(key)
-
-    def __getattr__(self, key: str) -> Any:
-        try:
-            return self[key]
-        except KeyError:
-            raise AttributeError(key) from None
-
-
-# The ways in which one argument can carry all the parameters.
-PACKINGS = ("params", "params_from_0", "pairs", "flat", "pair_dicts")
-
-
-def supplies(layout: Layout, numbers: Sequence[str]) -> Supplies:
-    """The parameters as arguments. All the packings share the arrays of `pairs`, which are filled in place."""
-
-    def pairs(given: Given) -> list[list[Any]]:
-        blank = [layout.arrange(np.zeros((m, n)), np.zeros(m)) for n, m in itertools.pairwise(given["sizes"])]
-        return [[given["form"].hold(array, given["autograd"]) for array in pair] for pair in blank]
-
-    def named(labels: Sequence[object]) -> Callable[[Given], _Parameters]:
-        return lambda given: _Parameters(
-            (f"{letter}{n}", array)
-            for n, pair in zip(labels, given["pairs"], strict=True)
-            for letter, array in zip("Wb", pair, strict=True)
-        )
-
-    def item(index: int, which: int) -> Callable[[Given], Any]:
-        return lambda given: given["pairs"][index][which]
-
-    return {
-        "pairs": pairs,
-        "params": named(numbers),
-        "params_from_0": named(range(len(numbers))),
-        "flat": lambda given: [array for pair in given["pairs"] for array in pair],
-        "pair_dicts": lambda given: [_Parameters(W=weight, b=bias) for weight, bias in given["pairs"]],
-        "weights": lambda given: [pair[0] for pair in given["pairs"]],
-        "biases": lambda given: [pair[1] for pair in given["pairs"]],
-        **{
-            f"{role}{n}": item(i, which) for i, n in enumerate(numbers) for which, role in enumerate(("weight", "bias"))
-        },
-    }
+    return [[(Home("", one, weight, bias),) for one in group] for group in layout_groups(bool(bias))] if weight else []

@@ -7,8 +7,8 @@ from types import FunctionType, SimpleNamespace
 from typing import Any
 
 from layerlab.harness.calling.arguments import Parameter, parameters
-from layerlab.harness.calling.glance import has_effects, names_in
-from layerlab.harness.calling.state import Path
+from layerlab.harness.calling.paths import Path
+from layerlab.harness.glance import has_effects, names_in
 from layerlab.harness.names import gives_both, stage
 from layerlab.harness.scope import LoadError
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from layerlab.harness.calling.faults import FAILURES, fault
 from layerlab.harness.calling.homes import Home
-from layerlab.harness.calling.plan import Plan, Trial
-from layerlab.harness.calling.state import arrays_in, as_array, fetch, walk
+from layerlab.harness.calling.paths import arrays_in, as_array, fetch, walk
+from layerlab.harness.calling.plan import Plan
 from layerlab.harness.calling.supplies import RATE
+from layerlab.harness.calling.trial import Trial
 from layerlab.harness.records import Arrays, Case, Observation
 from layerlab.harness.source import is_own
 from layerlab.tensors import Array
@@ -45,7 +46,7 @@ def _run(plan: Plan, inputs: Arrays, traced: bool) -> Observation:
     stage, form = "forward", plan.form
     again = "earlier_x" in inputs and not plan.built_on_data
     try:
-        trial = Trial(plan, inputs, "earlier_" * again).place()
+        trial = Trial(plan, inputs, "earlier_" if again else "").place()
         if again:
             watched["earlier_output"] = _earlier_pass(trial)
         trial.forward()

@@ -4,16 +4,19 @@ from collections.abc import Iterator, Sequence
 
 from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter
 from layerlab.harness.calling.methods import Methods
-from layerlab.harness.calling.plan import Plan, Source, Trial
-from layerlab.harness.calling.state import Path
+from layerlab.harness.calling.paths import Path
+from layerlab.harness.calling.plan import Plan, Source
 from layerlab.harness.calling.supplies import Supplies
+from layerlab.harness.calling.trial import Trial
 from layerlab.harness.conventions import slope_of
-from layerlab.harness.kinds.kind import Builder, Kind, Offer, Outcome, distinct
+from layerlab.harness.kinds.kind import Builder, Fit, Kind, Offer, distinct
 from layerlab.harness.names import gives_both, stage, suggests
 from layerlab.harness.records import Case
 from layerlab.harness.scope import Scope
 from layerlab.tensors import Array
 from layerlab.v1.check_pb2 import Exercise
+
+_FROM_FORWARD = ("x", "output", "cache", "context")
 
 
 class Activation(Kind):
@@ -60,23 +63,23 @@ class Activation(Kind):
             return  # it is fused with a loss, and is for that exercise
         optional = any(p.default is None and suggests(p.name, "grad_output") for p in found)
         whole = stage(method) == "backward" or not method or optional
-        needs = ["grad_output"] * (
-            whole and any(not any(suggests(n, r) for r in ("x", "output", "cache", "context")) for n in data)
-        )
+        unexplained = any(not any(suggests(name, role) for role in _FROM_FORWARD) for name in data)
+        needs = ["grad_output"] if whole and unexplained else []
         # A lone argument is the point to differentiate at, unless the layer could have kept that itself.
         keeps = bool(plan.build or plan.copied) and "derivative" not in self.stated
         is_point = stage(method) == "derivative" and any(suggests(name, "x") for name in data)
-        upstream = ["grad_output"] * (len(data) > 1 or whole or (keeps and not is_point))
-        if "cache" in trial.given and len(data) > 1:
-            yield [*upstream, "cache"], needs
-        yield [*upstream, "x", "output", *["cache"] * ("cache" in trial.given)], needs
+        upstream = ["grad_output"] if len(data) > 1 or whole or (keeps and not is_point) else []
+        cache = ["cache"] if "cache" in trial.given else []
+        if cache and len(data) > 1:
+            yield [*upstream, *cache], needs
+        yield [*upstream, "x", "output", *cache], needs
 
     def with_backward(self, plan: Plan, call: Call) -> list[Plan]:
         points = [role for role in call.roles if role in ("x", "output")]
         seen = {"derivative": "input" if points == ["x"] else "output"} if len(points) == 1 else {}
         return [plan.but(backward=(call,), conventions={**plan.conventions, **seen})]
 
-    def gradients(self, trial: Trial, new: dict[Path, Array]) -> list[Outcome]:
+    def gradients(self, trial: Trial, new: dict[Path, Array]) -> list[Fit]:
         plan, shape = trial.plan, trial.inputs["x"].shape
         if not plan.backward and not plan.autograd:
             return [self._without_backward(trial, new)]
@@ -87,19 +90,17 @@ class Activation(Kind):
         pool = returned or {path: array for path, array in taken.items() if array.tobytes() != upstream}
         role = "derivative" if bare else "grad_input"
         if fitting := distinct({path: array for path, array in pool.items() if array.shape == shape}):
-            return [Outcome(plan.but(sources={role: Source(path)}), clean=True) for path in fitting[:2]]
+            return [Fit(plan.but(sources={role: Source(path)}), clean=True) for path in fitting[:2]]
         for path, array in returned.items():
             jacobian = bare and array.shape == (*shape, *shape[-1:])
-            return [Outcome(plan.but(sources={"jacobian" if jacobian else role: Source(path)}), clean=jacobian)]
-        return [Outcome(plan, settled=True)]
+            return [Fit(plan.but(sources={"jacobian" if jacobian else role: Source(path)}), clean=jacobian)]
+        return [Fit(plan, settled=True)]
 
-    def _without_backward(self, trial: Trial, new: dict[Path, Array]) -> Outcome:
+    def _without_backward(self, trial: Trial, new: dict[Path, Array]) -> Fit:
         """What forward returns beside the output is a cache, unless a name says that it is the derivative."""
         plan = trial.plan
         named = [role for name, role in trial.returned_names(2).items() if stage(name) == "derivative"]
         for path in [path for path in new if path[0] == "forward" and path != plan.output]:
             if gives_both(plan.forward.method) or f"returned{path[-1]}" in named:
-                return Outcome(plan.but(sources={"derivative": Source(path)}), clean=True)
-        return Outcome(
-            plan, settled=True, clean=self.exercise.layer == "step" or self.stated.get("gradients") == "none"
-        )
+                return Fit(plan.but(sources={"derivative": Source(path)}), clean=True)
+        return Fit(plan, settled=True, clean=self.exercise.layer == "step" or self.stated.get("gradients") == "none")

@@ -7,13 +7,14 @@ import numpy as np
 
 from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter, bindings, parameters
 from layerlab.harness.calling.forms import Form
-from layerlab.harness.calling.glance import spelling
 from layerlab.harness.calling.methods import Methods, is_autograd_function
-from layerlab.harness.calling.plan import Plan, Trial
-from layerlab.harness.calling.state import Path
+from layerlab.harness.calling.paths import Path
+from layerlab.harness.calling.plan import Plan
 from layerlab.harness.calling.supplies import Supplies, common_settings
+from layerlab.harness.calling.trial import Trial
 from layerlab.harness.conventions import ACTIVATIONS, agree
 from layerlab.harness.find import Functions
+from layerlab.harness.glance import spelling
 from layerlab.harness.names import layers_named, stage, suggests
 from layerlab.harness.records import Arrays, Case
 from layerlab.harness.scope import Scope
@@ -26,13 +27,19 @@ Offer = tuple[Sequence[str], Sequence[str]]  # the roles that a function may tak
 _FOR_BUILDING = ("name", "one", "initializer", "rng", "legacy_rng", "none", "word_linear", "word_none")
 
 
-class Outcome(NamedTuple):
+class Fit(NamedTuple):
+    """A plan under which the code ran, and how well."""
+
     plan: Plan
     clean: bool = False  # every result is there, in its right shape
     settled: bool = False  # something is not written, which no other form would change
 
 
 class Kind:
+    """The search asks, in this order: `builds`, `setups`, `forwards`, `outputs`, `backward_methods`, `backwards`,
+    `gradients` and `finish`. Each adds one answer to a plan, or offers several, the likeliest first.
+    """
+
     samples: tuple[str, ...] = ("rows", "columns", "vector", "row", "column")
     has_parameters = False
     shapes_hide_form = False  # several forms may fit, and only the judge can tell which is meant
@@ -40,8 +47,8 @@ class Kind:
     def __init__(self, exercise: Exercise, cases: Sequence[Case], scope: Scope) -> None:
         self.exercise, self.stated = exercise, dict(exercise.conventions)
         by_name = {case.name: case.inputs for case in cases}
-        self.probe: Arrays = by_name.get("batch", cases[0].inputs)
-        self.square = by_name.get("square")
+        self.probe: Arrays = by_name.get("batch", cases[0].inputs)  # its sizes all differ
+        self.square = by_name.get("square")  # for code that runs only when they are equal
 
     def supplies(self) -> Supplies:
         return {"name": lambda given: spelling(given["owner"], self.exercise.layer)}
@@ -120,7 +127,7 @@ class Kind:
         if callable(trial.given.get("cache")):
             return [""], False
         forward = plan.forward.method
-        named = methods.backward + [forward] * self._flagged(methods, forward)
+        named = [*methods.backward, forward] if self._flagged(methods, forward) else list(methods.backward)
         if named and isinstance(plan.owner, Functions):
             # Beside `softmax`, a `backward` that names no layer may be the whole network's.
             return named, bool(layers_named(forward) & set(ACTIVATIONS)) and not any(map(layers_named, named))
@@ -175,7 +182,7 @@ class Kind:
     def with_backward(self, plan: Plan, call: Call) -> list[Plan]:
         return [plan.but(backward=(*plan.backward, call))]
 
-    def gradients(self, trial: Trial, new: dict[Path, Array]) -> list[Outcome]:
+    def gradients(self, trial: Trial, new: dict[Path, Array]) -> list[Fit]:
         """The plan with its sources, once for each way to read what backward returned or changed."""
         raise NotImplementedError
 

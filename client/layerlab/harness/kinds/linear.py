@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from layerlab.harness.calling import homes
-from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter, bindings, parameters
-from layerlab.harness.calling.gradients import is_adaptive, readings
+from layerlab.harness.calling import handed, homes
+from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter, bindings, or_default, parameters
+from layerlab.harness.calling.gradients import is_adaptive, ways_to_read
 from layerlab.harness.calling.methods import Methods
-from layerlab.harness.calling.plan import Plan, Source, Trial, sizes_of
-from layerlab.harness.calling.state import Path, children, fetch
+from layerlab.harness.calling.paths import Path, children, fetch
+from layerlab.harness.calling.plan import Plan, Source
 from layerlab.harness.calling.supplies import RATE, Descent, Given, Supplies, common_settings
+from layerlab.harness.calling.trial import Trial, sizes_of
 from layerlab.harness.find import is_named
-from layerlab.harness.kinds.kind import Builder, Kind, Offer, Outcome
+from layerlab.harness.kinds.kind import Builder, Fit, Kind, Offer
 from layerlab.harness.names import gives_both, stage, suggests
 from layerlab.harness.records import Case
 from layerlab.harness.scope import Scope
@@ -23,7 +24,7 @@ Binder = Callable[[Sequence[str], Sequence[str]], list[Call]]
 
 class Linear(Kind):
     has_parameters = True
-    numbers: tuple[str, ...] = ("",)
+    numbers: tuple[str, ...] = ("",)  # what ends the names of each Linear's arrays: see `Home.number`
 
     def __init__(self, exercise: Exercise, cases: Sequence[Case], scope: Scope) -> None:
         super().__init__(exercise, cases, scope)
@@ -60,7 +61,7 @@ class Linear(Kind):
             and default is not None
             and (default is REQUIRED or name.startswith(("act", "nonlin")))
         ):
-            return ["none", "word_linear", "word_none", *[""] * (default is not REQUIRED)]
+            return or_default(parameter, "none", "word_linear", "word_none")
         if suggests(name, "input_shape"):
             return ["input_shape", "inputs", "batch_shape"]
         if default is REQUIRED and name.startswith("batch_s"):
@@ -93,17 +94,18 @@ class Linear(Kind):
         if sized and not any(suggests(p.name, "weight") for p in found):
             return
         for call, layouts in self._with_arrays(lambda roles, needs: bindings("", found, roles, needs, self.settings)):
-            yield owner.but(build=call, supplies={**owner.supplies, **homes.supplies(layouts[0], self.numbers)})
+            yield owner.but(build=call, supplies={**owner.supplies, **handed.supplies(layouts[0], self.numbers)})
 
     def _with_arrays(self, bind: Binder) -> Iterator[tuple[Call, list[homes.Layout]]]:
         """Each call that is handed the parameters, with each group of layouts."""
         weights = [role for role in self.array_roles if role.startswith("weight")]
-        offers = [(self.array_roles, weights), *(([packing], [packing]) for packing in homes.PACKINGS)]
-        offers += [(["weights", "biases"], ["weights", "biases"])] * (len(self.numbers) > 1)
+        offers = [(self.array_roles, weights), *(([packing], [packing]) for packing in handed.PACKINGS)]
+        if len(self.numbers) > 1:
+            offers.append((["weights", "biases"], ["weights", "biases"]))
         for roles, needs in offers:
             for call in bind(roles, needs)[:6]:
                 joined = weights[0] in call.roles and not any(role.startswith("bias") for role in call.roles)
-                yield from ((call, layouts) for layouts in homes.alike(separate=not joined))
+                yield from ((call, layouts) for layouts in homes.layout_groups(separate=not joined))
 
     def setups(self, plan: Plan, methods: Methods) -> Iterator[Plan]:
         """Some layers make their parameters in a method of their own, or a function makes them for the layer."""
@@ -118,13 +120,13 @@ class Linear(Kind):
             yield plan.but(setup=setup)
 
     def forwards(self, plan: Plan, methods: Methods, method: str, build: Builder) -> Iterator[list[Plan]]:
-        made = ["params"] * bool(plan.setup and not plan.build)
+        made = ["params"] if plan.setup and not plan.build else []
         built_on_x = plan.build is not None and "x" in plan.build.roles
         plain = self.forward_calls(methods, method, ["x", *made], made if built_on_x else ["x", *made])
         if plan.setup and not plain:
             plain = self.forward_calls(methods, method, ["x", "params"], ["x"])
         for call in plain[:3]:
-            if not set(call.roles) & {*self.array_roles, *homes.PACKINGS[1:]}:
+            if not set(call.roles) & {*self.array_roles, *handed.PACKINGS[1:]}:
                 yield from self._with_own_arrays(self.with_forward(plan, methods, call), methods, build)
 
         def bind(roles: Sequence[str], needs: Sequence[str]) -> list[Call]:
@@ -132,70 +134,70 @@ class Linear(Kind):
 
         if not plan.setup:
             for call, layouts in self._with_arrays(bind):
-                supplies = {**plan.supplies, **homes.supplies(layouts[0], self.numbers)}
+                supplies = {**plan.supplies, **handed.supplies(layouts[0], self.numbers)}
                 handing = self.with_forward(plan, methods, call).but(supplies=supplies)
-                yield [handing.but(homes=homes.in_arguments(layout, self.numbers)) for layout in layouts]
+                yield [handing.but(homes=handed.in_arguments(layout, self.numbers)) for layout in layouts]
 
     def _with_own_arrays(self, plan: Plan, methods: Methods, build: Builder) -> Iterator[list[Plan]]:
         if (trial := build(plan)) is None:
             return
         sizes = sizes_of(self.probe)
-        found = homes.found(trial.roots, sizes, self.numbers)
+        found = homes.by_shape(trial.roots, sizes, self.numbers)
         if not found and (plan.build or (plan.copied and len(self.numbers) == 1)):
             late = build(plan.but(lazy=True))
-            if late and (found := homes.found(late.roots, sizes, self.numbers)):
+            if late and (found := homes.by_shape(late.roots, sizes, self.numbers)):
                 plan, trial = plan.but(lazy=True), late
         plan = plan.but(settings=_plain_descent(trial.layer))
         if found:
             yield [plan.but(homes=one) for one in found]
         elif len(self.numbers) == 1 and (plan.setup or not methods.init):
-            yield from ([plan.but(homes=one) for one in group] for group in homes.assigned(trial.roots))
+            yield from ([plan.but(homes=one) for one in group] for group in homes.by_name(trial.roots))
         if not found:
             yield [plan]  # only to learn whether forward is written at all
 
-    def handed(self, plan: Plan) -> list[str]:
+    def parameter_roles(self, plan: Plan) -> list[str]:
         """The roles by which forward got the parameters."""
         return [
-            role for role in plan.forward.roles if role in (*self.array_roles, *homes.PACKINGS, "weights", "biases")
+            role for role in plan.forward.roles if role in (*self.array_roles, *handed.PACKINGS, "weights", "biases")
         ]
 
     def offers(self, plan: Plan, method: str, found: list[Parameter], trial: Trial) -> Iterator[Offer]:
-        handed = self.handed(plan)
-        needs = ["grad_output"] * (not plan.backward and stage(method) != "update")
+        passed = self.parameter_roles(plan)
+        needs = [] if plan.backward or stage(method) == "update" else ["grad_output"]
         if "cache" in trial.given:
             yield ["grad_output", "cache"], needs
-            yield ["grad_output", "cache", *handed, "x"], [*needs, "cache"]
-        elif any(suggests(p.name, "cache") for p in found) and "bias" in handed and "context" not in plan.forward.roles:
+            yield ["grad_output", "cache", *passed, "x"], [*needs, "cache"]
+        elif any(suggests(p.name, "cache") for p in found) and "bias" in passed and "context" not in plan.forward.roles:
             yield ["grad_output", "cache"], needs
-        yield ["grad_output", *["rate"] * (not handed), "x", *handed], needs
-        yield ["grad_output", "x", *handed, "output", "rate", "batch"], needs
+        yield ["grad_output", "x", *passed] if passed else ["grad_output", "rate", "x"], needs
+        yield ["grad_output", "x", *passed, "output", "rate", "batch"], needs
 
-    def gradients(self, trial: Trial, new: dict[Path, Array]) -> list[Outcome]:
+    def gradients(self, trial: Trial, new: dict[Path, Array]) -> list[Fit]:
         plan = trial.plan
         if not plan.backward and not plan.autograd:
-            return [Outcome(plan, settled=True, clean=self.stated.get("gradients") == "none")]
+            return [Fit(plan, settled=True, clean=self.stated.get("gradients") == "none")]
         if plan.autograd:  # a parameter that forward never uses has no gradient at all
             places = {"grad_input": ("given", "x")} | {f"grad_weight{home.number}": home.weight for home in plan.homes}
             places |= {f"grad_bias{home.number}": home.bias for home in plan.homes if home.bias}
-            return [Outcome(plan.but(sources={role: Source((*path, "grad")) for role, path in places.items()}), True)]
+            return [Fit(plan.but(sources={role: Source((*path, "grad")) for role, path in places.items()}), True)]
         if "returns" in self.stated and plan.backward:
             order, returned = self.stated["returns"].split(","), ("backward", plan.backward[0].method)
             sources = {role.strip(): Source((*returned, index)) for index, role in enumerate(order)}
-            return [Outcome(plan.but(sources=sources), True)]
+            return [Fit(plan.but(sources=sources), True)]
         if is_adaptive(trial, new):
-            return [Outcome(plan.but(uncallable=plan.backward[0].method), settled=True)]
-        outcomes = [Outcome(plan.but(sources=sources), clean) for sources, clean in readings(trial, new)]
-        stepping = [outcome for outcome in outcomes if any(source.stepped for source in outcome.plan.sources.values())]
+            return [Fit(plan.but(uncallable=plan.backward[0].method), settled=True)]
+        fits = [Fit(plan.but(sources=sources), clean) for sources, clean in ways_to_read(trial, new)]
+        stepping = [fit for fit in fits if any(source.stepped for source in fit.plan.sources.values())]
         first = plan.backward[0].method
         if stepping and first and any("err" in p.name for p in parameters(getattr(trial.layer, first))):
-            outcomes += [outcome._replace(plan=outcome.plan.but(ascends=True)) for outcome in stepping]
-        return outcomes
+            fits += [fit._replace(plan=fit.plan.but(ascends=True)) for fit in stepping]
+        return fits
 
     def finish(self, plan: Plan, methods: Methods) -> Plan:
         """Adds what a training loop would call between two passes, and what counts the parameters."""
         used = {call.method for call in (plan.forward, *plan.backward)}
         steps = methods.update + methods.clear or [m for s in plan.sources.values() for m in methods.touching(s.path)]
-        roles = ["rate", "batch", *["params"] * ("params" in plan.roles)]
+        roles = ["rate", "batch", "params"] if "params" in plan.roles else ["rate", "batch"]
         between = [self._plain_call(methods, name, roles) for name in dict.fromkeys(steps) if name not in used]
         wipes = plan.autograd or (not methods.clear and self._is_cleared_outside(plan, methods))
         count = self._plain_call(methods, methods.count[0], ["inputs", "outputs"]) if methods.count else None

@@ -7,10 +7,11 @@ from typing import Any
 
 from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter, bindings
 from layerlab.harness.calling.methods import Methods
-from layerlab.harness.calling.plan import Plan, Source, Trial
-from layerlab.harness.calling.state import Path, arrays_in, as_array, fetch, label
+from layerlab.harness.calling.paths import Path, arrays_in, as_array, fetch, label
+from layerlab.harness.calling.plan import Plan, Source
 from layerlab.harness.calling.supplies import Given, Supplies
-from layerlab.harness.kinds.kind import Builder, Kind, Offer, Outcome, distinct
+from layerlab.harness.calling.trial import Trial
+from layerlab.harness.kinds.kind import Builder, Fit, Kind, Offer, distinct
 from layerlab.harness.names import layers_named, suggests
 from layerlab.harness.records import Case
 from layerlab.harness.scope import Scope
@@ -96,7 +97,7 @@ class Loss(Kind):
             plans += super().with_backward(plan, replace(call, positional=roles))
         return plans
 
-    def gradients(self, trial: Trial, new: dict[Path, Array]) -> list[Outcome]:
+    def gradients(self, trial: Trial, new: dict[Path, Array]) -> list[Fit]:
         plan, x = trial.plan, trial.inputs[trial.plan.feeds[0][1]]
         taken = {p: a for p in new if p != plan.output and (a := plan.form.take(new[p])) is not None}
         if not plan.backward and not plan.autograd:  # what forward keeps is a gradient only if it is named so
@@ -104,10 +105,10 @@ class Loss(Kind):
         returned = {path: array for path, array in taken.items() if path[0] == "backward"}
         pool = returned or taken
         if fitting := distinct({path: array for path, array in pool.items() if array.shape == x.shape}):
-            return [Outcome(plan.but(sources={"grad_input": Source(path)}), clean=True) for path in fitting[:2]]
+            return [Fit(plan.but(sources={"grad_input": Source(path)}), clean=True) for path in fitting[:2]]
         if returned:
-            return [Outcome(plan.but(sources={"grad_input": Source(next(iter(returned)))}))]
-        return [Outcome(plan, clean=self.stated.get("gradients") == "none")]
+            return [Fit(plan.but(sources={"grad_input": Source(next(iter(returned)))}))]
+        return [Fit(plan, clean=self.stated.get("gradients") == "none")]
 
 
 def _kept_probabilities(given: Given) -> Any:

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter, bindings, takes_many
+from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter, bindings, or_default, takes_many
 from layerlab.harness.calling.methods import Methods
-from layerlab.harness.calling.plan import Plan, Trial
+from layerlab.harness.calling.plan import Plan
 from layerlab.harness.calling.supplies import Given, Supplies
+from layerlab.harness.calling.trial import Trial
 from layerlab.harness.find import Functions, entries
 from layerlab.harness.kinds.activation import Activation
 from layerlab.harness.kinds.kind import Kind, Offer
@@ -18,7 +19,7 @@ from layerlab.harness.kinds.linear import Linear
 from layerlab.harness.kinds.loss import TARGETS
 from layerlab.harness.live import Live
 from layerlab.harness.names import stage, suggests
-from layerlab.harness.probing.forward import Search
+from layerlab.harness.probing.forward import ForwardSearch
 from layerlab.harness.records import Arrays, Case
 from layerlab.harness.scope import Scope
 from layerlab.harness.segments import segments
@@ -67,7 +68,7 @@ class Network(Linear):
     def _part(self, inputs: int, outputs: int, activation: str) -> Any:
         """A new instance of the learner's own Linear, fused with an activation if one is named."""
         plan = self._plan_of("network" if activation else "linear", activation)
-        return Trial(plan, _blank(inputs, outputs, "1" * bool(activation))).layer
+        return Trial(plan, _blank(inputs, outputs, "1" if activation else "")).layer
 
     def _activation(self, name: str) -> Any:
         plan = self._plan_of(name, "")
@@ -83,12 +84,10 @@ class Network(Linear):
 
     def _find_part(self, layer: str, activation: str) -> Plan | Exception:
         exercise = Exercise(layer=layer, stack=["7", "3", activation] if activation else [])
-        cases = [
-            Case("batch", _blank(7, 3, "1" * bool(activation)) if layer in ("linear", "network") else _blank(3, 3, ""))
-        ]
+        cases = [Case("batch", _blank(7 if layer in ("linear", "network") else 3, 3, "1" if activation else ""))]
         kinds: dict[str, Callable[..., Kind]] = {"linear": Linear, "network": _Fused}
         for entry in entries(self._scope, "linear" if activation else layer):
-            search = Search(self._scope, kinds.get(layer, Activation)(exercise, cases, self._scope), entry)
+            search = ForwardSearch(self._scope, kinds.get(layer, Activation)(exercise, cases, self._scope), entry)
             for plan in search.plans():
                 return plan
             if not entry.guessed and any(miss.blank for miss in search.bench.misses):
@@ -107,7 +106,7 @@ class Network(Linear):
             and not isinstance(parameter.default, bool)
         ):
             # A default may be the very activation that the stack states.
-            return [*_ACTIVATION_FORMS, *[""] * (parameter.default is not REQUIRED)]
+            return or_default(parameter, *_ACTIVATION_FORMS)
         return super().settings(parameter)
 
     def size_needs(self) -> Iterator[Offer]:
@@ -121,7 +120,8 @@ class Network(Linear):
         contained = []
         for role in ("layers", "fused_layers"):
             contained += bindings("", found, (role,), (role,), self.settings)[:1]
-            contained += [Call("", self._items(role))] * takes_many(owner.owner)
+            if takes_many(owner.owner):
+                contained.append(Call("", self._items(role)))
         if takes_many(owner.owner) or any(suggests(parameter.name, "modules") for parameter in found):
             yield from (owner.but(build=call) for call in contained)
         yield from super().constructions(owner, found)
@@ -149,7 +149,7 @@ class Network(Linear):
         return super().forward_calls(methods, method, roles, needs)
 
     def with_forward(self, plan: Plan, methods: Methods, call: Call) -> Plan:
-        feeds = (*plan.feeds[:1], *[("target", "target")] * ("target" in {*call.roles, *plan.roles}))
+        feeds = (plan.feeds[0], ("target", "target")) if "target" in {*call.roles, *plan.roles} else plan.feeds[:1]
         return super().with_forward(plan, methods, call).but(feeds=feeds)
 
     def backward_methods(self, plan: Plan, methods: Methods, trial: Trial) -> tuple[list[str], bool]:
@@ -166,7 +166,7 @@ class Network(Linear):
     def offers(self, plan: Plan, method: str, found: list[Parameter], trial: Trial) -> Iterator[Offer]:
         upstream = list(super().offers(plan, method, found, trial))
         caches = ["cache", "returned"] if "cache" in trial.given else []
-        roles = ["target", "x", "output", *self.handed(plan)]
+        roles = ["target", "x", "output", *self.parameter_roles(plan)]
         targets: list[Offer] = [
             ([*roles, *caches[:1]], ["target"]),
             ([*roles, *caches[1:], "rate", "batch"], ["target"]),

@@ -2,9 +2,10 @@
 
 from layerlab.harness.calling.faults import is_learners
 from layerlab.harness.calling.methods import Methods
-from layerlab.harness.calling.plan import Plan, Trial
-from layerlab.harness.calling.state import Path, arrays_in
-from layerlab.harness.kinds.kind import Kind, Outcome
+from layerlab.harness.calling.paths import Path, arrays_in
+from layerlab.harness.calling.plan import Plan
+from layerlab.harness.calling.trial import Trial
+from layerlab.harness.kinds.kind import Fit, Kind
 from layerlab.harness.probing.bench import Bench
 from layerlab.harness.records import Arrays
 from layerlab.tensors import Array
@@ -12,15 +13,11 @@ from layerlab.tensors import Array
 _MAX_CALLS = 12
 
 
-def complete(kind: Kind, bench: Bench, plan: Plan, methods: Methods) -> list[Outcome]:
-    return _Backward(kind, bench, methods).complete(plan)
-
-
-class _Backward:
+class BackwardSearch:
     def __init__(self, kind: Kind, bench: Bench, methods: Methods) -> None:
         self.kind, self.bench, self.methods = kind, bench, methods
 
-    def complete(self, plan: Plan) -> list[Outcome]:
+    def complete(self, plan: Plan) -> list[Fit]:
         """If every call crashes, the likeliest stands, so that the learner sees why."""
         kind, bench = self.kind, self.bench
         trial = bench.forward(plan, kind.probe) or (kind.square and bench.forward(plan, kind.square))
@@ -39,37 +36,37 @@ class _Backward:
                 return found + (self._gradients([plan], kind.probe) if guessed else [])
             for miss in bench.missed("backward", start)[:1] if not guessed else ():
                 if miss.blank or (miss.failure and is_learners(miss.failure)):
-                    return [Outcome(miss.plan, settled=miss.blank)]
+                    return [Fit(miss.plan, settled=miss.blank)]
             if not guessed and not uncallable:
                 failures = [f"{type(m.failure).__name__}: {m.failure}" for m in bench.missed("backward", start)[:1]]
                 uncallable = ", ".join([name or "backward", *failures])
         if uncallable:
-            return [Outcome(plan.but(uncallable=uncallable))]
-        return self._gradients([plan], kind.probe) or [Outcome(plan)]
+            return [Fit(plan.but(uncallable=uncallable))]
+        return self._gradients([plan], kind.probe) or [Fit(plan)]
 
-    def _call(self, plan: Plan, name: str, trial: Trial) -> list[Outcome]:
+    def _call(self, plan: Plan, name: str, trial: Trial) -> list[Fit]:
         groups = [list(filter(self.kind.is_as_stated, g)) for g in self.kind.backwards(plan, self.methods, name, trial)]
-        for inputs in (self.kind.probe, self.kind.square):
-            for group in groups if inputs else ():
-                if inputs and (found := self._gradients(group, inputs)):
+        for inputs in filter(None, (self.kind.probe, self.kind.square)):
+            for group in groups:
+                if found := self._gradients(group, inputs):
                     return found
         return []
 
-    def _extended(self, found: list[Outcome], names: list[str], trial: Trial) -> list[Outcome]:
+    def _extended(self, found: list[Fit], names: list[str], trial: Trial) -> list[Fit]:
         """Some code has a function for each gradient, or works them out only when it updates."""
-        if any(outcome.clean for outcome in found):
-            return [outcome for outcome in found if outcome.clean]
+        if any(fit.clean for fit in found):
+            return [fit for fit in found if fit.clean]
         plan = found[0].plan
         for name in dict.fromkeys(names) if plan.homes else ():
             more = [] if any(call.method == name for call in plan.backward) else self._call(plan, name, trial)
             if more:
-                plan = max(more, key=lambda outcome: (outcome.clean, len(outcome.plan.sources))).plan
-                found = found + [outcome for outcome in more if outcome.plan.backward == plan.backward]
-                if any(outcome.clean for outcome in more):
+                plan = max(more, key=lambda fit: (fit.clean, len(fit.plan.sources))).plan
+                found = found + [fit for fit in more if fit.plan.backward == plan.backward]
+                if any(fit.clean for fit in more):
                     break
         return found
 
-    def _gradients(self, plans: list[Plan], inputs: Arrays) -> list[Outcome]:
+    def _gradients(self, plans: list[Plan], inputs: Arrays) -> list[Fit]:
         found = []
         for plan in plans[:_MAX_CALLS]:
             if (trial := self.bench.forward(plan, inputs)) is None:
@@ -84,15 +81,15 @@ class _Backward:
             for path, array in _state(trial, seen).items():
                 if path not in before or before[path].tobytes() != array.tobytes():
                     new[path] = array
-            outcomes = [outcome for outcome in self.kind.gradients(trial, new) if self.kind.is_as_stated(outcome.plan)]
-            found += outcomes if inputs is self.kind.probe else [o._replace(clean=False) for o in outcomes]
+            fits = [fit for fit in self.kind.gradients(trial, new) if self.kind.is_as_stated(fit.plan)]
+            found += fits if inputs is self.kind.probe else [fit._replace(clean=False) for fit in fits]
         return found
 
 
 def _state(trial: Trial, seen: set[int]) -> dict[Path, Array]:
     """Every array that the layer keeps, or that it was handed and could write a result into."""
     state = arrays_in(trial.layer, ("layer",), seen)
-    inputs = [trial.plan.feeds[0][0]] * trial.plan.autograd
+    inputs = [trial.plan.feeds[0][0]] if trial.plan.autograd else []
     for role in ("pairs", "params", "grads", "context", "cache", *inputs):
         if role in trial.given:
             state |= arrays_in(trial.given[role], ("given", role), seen)

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from layerlab.harness.calling.faults import FAILURES
 from layerlab.harness.calling.observe import piece
-from layerlab.harness.calling.plan import Plan, Trial
+from layerlab.harness.calling.plan import Plan
+from layerlab.harness.calling.trial import Trial
 from layerlab.harness.records import Arrays
 from layerlab.harness.scope import LoadError
 
@@ -13,7 +14,7 @@ _MAX_TRIALS = 1500
 
 class Miss(NamedTuple):
     plan: Plan
-    stage: str  # "build", "forward" or "backward"
+    stage: str  # "build", "forward", "backward", or "signature" when no call fits the function
     failure: BaseException | None = None  # None when the call gave nothing of the right shape
     blank: bool = False  # it is a template that is not filled in
 

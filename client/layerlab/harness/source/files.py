@@ -11,9 +11,10 @@ from typing import Self
 
 from layerlab.harness.scope import Definition, LoadError
 from layerlab.harness.source.definitions import definitions, problems, unwritten
-from layerlab.harness.source.imports import Disk, Importer, Memory, Store
+from layerlab.harness.source.imports import Importer
 from layerlab.harness.source.libraries import Libraries
 from layerlab.harness.source.namespace import Namespace
+from layerlab.harness.source.stores import Disk, Memory, Store
 from layerlab.harness.wording import error, printable, say
 from layerlab.v1.report_pb2 import Finding
 

@@ -6,9 +6,9 @@ import itertools
 import re
 import sys
 from collections.abc import Iterator
-from types import CodeType
 from typing import NamedTuple
 
+from layerlab.harness.glance import all_names
 from layerlab.harness.scope import LoadError
 from layerlab.harness.source.execution import compiled
 from layerlab.harness.source.imports import Importer
@@ -62,7 +62,7 @@ class Libraries:
     def _used_by(self, path: str, statement: Statement) -> set[Use | str]:
         """The text gives the dotted names, and the compiled code tells them from locals and words in strings."""
         if statement not in self._steps:
-            names, text = set(_names(compiled(statement))), _text(statement)
+            names, text = set(all_names(compiled(statement))), _text(statement)
             written = {Use(path, name, rest) for name, rest in _DOTTED.findall(text)}
             steps: set[Use | str] = {u for u in written if names.issuperset((u.name + u.attributes).split("."))}
             for node in ast.walk(statement.node) if "import " in text else ():
@@ -90,13 +90,6 @@ def _text(statement: Statement) -> str:
     node = statement.node
     first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
     return "\n".join(statement.cell.lines[first - 1 : node.end_lineno])
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
 
 
 def _builds_on(statement: Statement, name: str) -> bool:

@@ -12,7 +12,7 @@ from layerlab.harness.source.documents import Cell, Document
 from layerlab.harness.source.syntax import Broken, parse
 from layerlab.v1.report_pb2 import Finding
 
-Kind = Literal["class", "function", "import", "assignment", "change", "test", "broken"]
+StatementKind = Literal["class", "function", "import", "assignment", "change", "test", "broken"]
 
 _GROWS = {"append", "extend", "update", "add", "setdefault", "add_argument", "set_defaults"}
 _COMPILERS = {"jit", "njit", "script"}  # they change no result, and would look for globals that are not there yet
@@ -23,7 +23,7 @@ _ATTACHES = {"add_to_class", "patch_to"}
 
 @dataclass(eq=False)
 class Statement:
-    kind: Kind
+    kind: StatementKind
     node: ast.stmt
     cell: Cell
     position: int
@@ -59,7 +59,7 @@ class Outline:
                 self._cell = cell
                 self._add_all(parse(cell), ())
 
-    def _statement(self, kind: Kind, node: ast.stmt, branches: tuple[Branch, ...]) -> Statement:
+    def _statement(self, kind: StatementKind, node: ast.stmt, branches: tuple[Branch, ...]) -> Statement:
         self.length += 1
         return Statement(kind, node, self._cell, self.length, branches)
 

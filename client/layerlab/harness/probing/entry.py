@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from layerlab.harness.calling.faults import fault, is_learners, names_called
+from layerlab.harness.calling.faults import fault, is_learners
 from layerlab.harness.calling.observe import observe
 from layerlab.harness.calling.plan import Plan
+from layerlab.harness.calling.watch import names_called
 from layerlab.harness.conventions import ACTIVATIONS, LOSSES, ROLES
 from layerlab.harness.find import Entry
 from layerlab.harness.kinds.activation import Activation
@@ -15,7 +16,7 @@ from layerlab.harness.kinds.linear import Linear
 from layerlab.harness.kinds.loss import Loss
 from layerlab.harness.kinds.network import Network
 from layerlab.harness.probing.bench import Bench, Miss
-from layerlab.harness.probing.forward import Search
+from layerlab.harness.probing.forward import ForwardSearch
 from layerlab.harness.records import UNCALLABLE, UNWRITTEN, Attempt, Case, Observation, Reading
 from layerlab.harness.scope import LoadError, Scope
 from layerlab.harness.wording import error, note, printable, say
@@ -35,7 +36,8 @@ def try_entry(scope: Scope, exercise: Exercise, cases: Sequence[Case], entry: En
     try:
         result = _call(scope, _KINDS[exercise.layer](exercise, cases, scope), cases, entry)
     except LoadError as failure:
-        return Attempt(remarks=[failure.finding] * (not entry.guessed or exercise.layer == "network"))
+        worth_telling = not entry.guessed or exercise.layer == "network"
+        return Attempt(remarks=[failure.finding] if worth_telling else [])
     for reading in result.readings:
         # Nothing but the network takes several weights of just the stated sizes.
         certain = exercise.layer == "network" and "weight2" in cases[0].inputs and "gradients" in reading.conventions
@@ -47,9 +49,9 @@ def try_entry(scope: Scope, exercise: Exercise, cases: Sequence[Case], entry: En
 
 
 def _call(scope: Scope, kind: Kind, cases: Sequence[Case], entry: Entry) -> Attempt:
-    search = Search(scope, kind, entry)
+    search = ForwardSearch(scope, kind, entry)
     if plans := search.plans():
-        return Attempt([_reading(kind, plan, cases) for plan in plans], [], list(search.libraries))
+        return Attempt([_reading(kind, plan, cases) for plan in plans], libraries=list(search.libraries))
     if entry.guessed or (entry.definition.kind == "value" and not search.bench.missed("forward")):
         return Attempt()
     return _without_output(kind, search.bench, cases, entry)
@@ -98,9 +100,8 @@ def _cannot_call(name: str, misses: list[Miss]) -> Finding:
 
 
 def _spelt_out(name: str, plan: Plan) -> str:
-    calls = [f"{name}{plan.build}"] * bool(plan.build) + [
-        str(call) for call in (*plan.setup, plan.forward) if call.method
-    ]
+    calls = [f"{name}{plan.build}"] if plan.build else []
+    calls += [str(call) for call in (*plan.setup, plan.forward) if call.method]
     # Only the roles that can be stated are shown by name.
     return re.sub(
         r"(?<=[(= ])[a-z_]+\d*(?=[,)])", lambda m: m[0] if _is_statable(m[0]) else "…", ".".join(calls) or name

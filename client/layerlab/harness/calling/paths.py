@@ -9,7 +9,7 @@ import numpy as np
 from layerlab.harness.names import suggests
 from layerlab.tensors import Array
 
-Path = tuple[Any, ...]
+Path = tuple[Any, ...]  # attributes, keys and indices, as in ("layer", "params", "W")
 EACH = ...  # a step in a path: every item of a list, as with a layer that is a list of neurons
 
 _MAX_DEPTH = 7

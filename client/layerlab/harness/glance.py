@@ -1,5 +1,7 @@
 """What a function's compiled code shows without being run. It decides what is tried, never a verdict."""
 
+from collections.abc import Iterator
+from types import CodeType
 from typing import Any
 
 from layerlab.harness.names import layers_named, suggests
@@ -16,6 +18,14 @@ def _code(function: object, part: str) -> tuple[Any, ...]:
 def names_in(function: object) -> tuple[str, ...]:
     """The globals and attributes that it uses."""
     return _code(function, "co_names")
+
+
+def all_names(code: CodeType) -> Iterator[str]:
+    """The same for compiled code, with the functions and classes inside it."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from all_names(constant)
 
 
 def makes_functions(function: object) -> bool:
