@@ -41,7 +41,8 @@ class CheckCalls(Calls):
         conventions: what to take as given and not probe for. Each may be a keyword too: `samples="columns"`.
         """
         from layerlab.calls.check_arguments import exercise_from, layer_names, scope_from
-        from layerlab.calls.checker import Checker
+        from layerlab.calls.check_discovery import discover
+        from layerlab.calls.check_exchange import Checker
         from layerlab.feedback import Report
         from layerlab.harness.program import Program
         from layerlab.harness.run import attempt
@@ -65,4 +66,4 @@ class CheckCalls(Calls):
         scope, live = scope_from(code), adapter if callable(adapter) else None
         if layers:
             return Report(*checker.check(layers, partial(attempt, scope, adapter=live)))
-        return Report(*checker.discover(scope, live))
+        return Report(*discover(checker, scope, live))

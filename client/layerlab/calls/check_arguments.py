@@ -33,7 +33,6 @@ def exercise_from(
     stated: Mapping[str, str],
 ) -> Exercise:
     """All but the layer. The server checks the values, and this only what it could not be sent."""
-
     if unknown := [key for key in stated if key not in CONVENTIONS]:
         raise InvalidInput(
             f"check() has no argument or convention {unknown[0]!r}. The conventions are: {', '.join(CONVENTIONS)}.",

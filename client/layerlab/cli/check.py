@@ -22,7 +22,7 @@ _EXIT_CODES = {"right": 0, "wrong": 1, "unwritten": 1, "missing": 2, "unchecked"
 
 def _convention_options(function: Callable[..., None]) -> Callable[..., None]:
     for key, values in reversed(CONVENTIONS.items()):
-        choices = ", ".join(values) or _EXAMPLES.get(key, "free text")
+        choices = ", ".join(values) or _EXAMPLES[key]
         function = click.option(f"--{key}", metavar="VALUE", help=f"State a convention: {choices}.")(function)
     return function
 

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from layerlab.feedback import phrases
 from layerlab.feedback.curves import figure
-from layerlab.feedback.language import choose, harmless, translate
+from layerlab.feedback.language import choose, harmless
 from layerlab.feedback.scores import Scores, Sheet, score, sheet
-from layerlab.harness.wording import say
 from layerlab.v1 import report_pb2 as pb
 from layerlab.v1.assignment_pb2 import Mark
 
@@ -67,12 +66,11 @@ def _mark(mark: Mark, language: str) -> str:
 def _card(report: pb.Report, title: str, points: str, language: str) -> str:
     findings = "".join(_finding(finding, language) for finding in report.findings)
     figures = "".join(figure(curve, language) for curve in report.curves)
-    judged = any(phrases.state(part) != "skipped" for part in report.parts)
     return (
         f'<section class="ll-card ll-{phrases.outcome(report)}"><div class="ll-head"><b>{_escape(title)}</b>'
         f' <span class="ll-verdict">{_escape(phrases.verdict(report, language))}</span>'
         f' <span class="ll-quiet">{_escape(phrases.origin(report, language))}</span> {points}</div>'
-        + _box("parts", " ".join(_part(part, language) for part in report.parts) if judged else "")
+        + _box("parts", " ".join(_part(part, language) for part in phrases.shown_parts(report)))
         + findings
         + _box("curves", figures)
         + _box("quiet ll-read", _escape(phrases.read_as(report, language)))
@@ -87,17 +85,14 @@ def _part(part: pb.Part, language: str) -> str:
 
 
 def _finding(finding: pb.Finding, language: str) -> str:
-    sentences = [translate(sentence, language) for sentence in finding.sentences] or [""]
-    severity = phrases.severity(finding)
-    if severity == "note":
-        sentences[0] = translate(say("Note: {sentence}", sentence=sentences[0]), language)
+    sentences = phrases.sentences(finding, language)
     tag = f' <span class="ll-tag">{_escape(finding.mistake)}</span>' if finding.mistake else ""
     frames = "".join(
         f'<span class="ll-quiet">{_escape(phrases.place(frame, language))}</span>\n  {_escape(frame.code)}\n'
         for frame in finding.frames
     )
     return _box(
-        f"finding ll-{severity}",
+        f"finding ll-{phrases.severity(finding)}",
         _box("fact", _escape(sentences[0]))
         + _box("why", _escape(" ".join(sentences[1:])) + tag)
         + (f"<pre>{frames}</pre>" if frames else ""),

@@ -31,6 +31,20 @@ def severity(finding: pb.Finding) -> str:
     return "note" if finding.severity == pb.SEVERITY_NOTE else "error"
 
 
+def sentences(finding: pb.Finding, language: str) -> list[str]:
+    """At least one."""
+    first, *rest = [translate(sentence, language) for sentence in finding.sentences] or [""]
+    return [
+        translate(say("Note: {sentence}", sentence=first), language) if severity(finding) == "note" else first,
+        *rest,
+    ]
+
+
+def shown_parts(report: pb.Report) -> list[pb.Part]:
+    """None, if none was judged."""
+    return list(report.parts) if any(state(part) != "skipped" for part in report.parts) else []
+
+
 def state_label(name: str, language: str) -> str:
     match name:
         case "passed":

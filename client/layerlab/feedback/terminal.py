@@ -6,27 +6,16 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from layerlab.feedback import phrases
-from layerlab.feedback.language import CHINESE, ENGLISH, choose, harmless, translate
+from layerlab.feedback.language import CHINESE, ENGLISH, choose, harmless
 from layerlab.feedback.scores import Scores, score, sheet
-from layerlab.harness.wording import say
 from layerlab.v1 import report_pb2 as pb
 
 _STYLES = {"right": "32", "passed": "32", "wrong": "31", "failed": "31", "bold": "1", "quiet": "2", "skipped": "2"}
 _OTHERWISE = "33"
 _PLAIN_SYMBOLS = {"passed": "[ok]", "failed": "[X]", "unwritten": "[ ]", "skipped": "[-]"}
 _SPELLINGS = {"×": "x", "·": "*", "−": "-", "–": "-", "—": "-", "²": "^2", "³": "^3", "√": "sqrt", "π": "pi"}
-_SPELLINGS |= {
-    "≈": "~",
-    "≤": "<=",
-    "≥": ">=",
-    "→": "->",
-    "…": "...",
-    "±": "+/-",
-    "Φ": "Phi",
-    "φ": "phi",
-    "ᵀ": ".T",
-    "½": "1/2",
-}
+_SPELLINGS |= {"≈": "~", "≤": "<=", "≥": ">=", "→": "->", "…": "...", "±": "+/-"}
+_SPELLINGS |= {"Φ": "Phi", "φ": "phi", "ᵀ": ".T", "½": "1/2"}
 _WORD = re.compile(r" *(?:[^ \u2e80-\uffff]+|.)[，。；：、）？！]*")
 
 
@@ -55,8 +44,7 @@ class Terminal:
         yield f"{self._paint(phrases.title(report), 'bold')}: {verdict}" + (
             self._paint(f"  ({origin})", "quiet") if origin else ""
         )
-        states = [(phrases.state(part), harmless(part.name)) for part in report.parts]
-        if any(state != "skipped" for state, _ in states):
+        if states := [(phrases.state(part), harmless(part.name)) for part in phrases.shown_parts(report)]:
             yield "  " + "   ".join(self._paint(f"{self._symbols[state]} {name}", state) for state, name in states)
         for finding in report.findings:
             yield from self._finding(finding)
@@ -64,9 +52,7 @@ class Terminal:
             yield from (self._paint(line, "quiet") for line in self._wrap(read_as))
 
     def _finding(self, finding: pb.Finding) -> Iterator[str]:
-        sentences = [translate(sentence, self._language) for sentence in finding.sentences] or [""]
-        if phrases.severity(finding) == "note":
-            sentences[0] = translate(say("Note: {sentence}", sentence=sentences[0]), self._language)
+        sentences = phrases.sentences(finding, self._language)
         lines = [line for sentence in sentences for line in self._wrap(sentence)] or ["  "]
         if finding.mistake:
             tag = f"  [{harmless(finding.mistake)}]"

@@ -1,4 +1,12 @@
-"""Draws cases, compares a learner's arrays with the core's, and names the mistake. All of it is pure functions."""
+"""Draws cases, compares a learner's arrays with the core's, and names the mistake. All of it is pure functions.
+
+`draw` asks the exercise's kind (`kinds/`) for cases. For `assess`, start at `verdict.py`:
+
+1. `choice` picks one of the attempt's readings, by making a `comparison` of each with the right answers.
+2. `naming` finds which of the `mistakes/` reproduces each wrong result.
+3. `describe` puts each problem into words, `conduct` and `fresh` judge what is not a number, and `read_as` says
+   which conventions the verdict rests on.
+"""
 
 import numpy as np
 

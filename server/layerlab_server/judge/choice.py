@@ -6,6 +6,7 @@ from layerlab.harness.conventions import agree
 from layerlab.harness.records import Attempt, Case, Reading
 from layerlab_server.judge.comparison import Comparison, part_of
 from layerlab_server.judge.kinds.kind import Kind
+from layerlab_server.judge.naming import explain
 
 _MAX_EXPLAINED = 8  # of batch readings, and of single ones: an attempt cannot keep the judge busy for long
 
@@ -33,7 +34,7 @@ def best_reading(kind: Kind, cases: Sequence[Case], attempt: Attempt) -> Compari
         batches = [c for c in batches if not c.problems or not all(p.crashed for p in c.problems.values())]
     batches, singles = (sorted(some, key=_faults)[:_MAX_EXPLAINED] for some in (batches, singles))
     for comparison in batches + singles:
-        comparison.explain()
+        explain(comparison)
     if has_batch_output and batches:
         singles = [c for c in singles if all(problem.explained for problem in c.problems.values())]
     strict = any(not c.reading.guessed and "output" in c.results["batch"] for c in comparisons)
@@ -49,7 +50,7 @@ def _wrong_in_other_branch(right: Comparison, readings: list[Reading], variant: 
         if reading is not right.reading and reading.conventions | {"target": own["target"]} == own:
             other = Comparison(right.kind, list(right.cases.values()), reading, variant)
             if other.problems and _is_whole(other):
-                other.explain()
+                explain(other)
                 return other
     return None
 

@@ -1,15 +1,10 @@
-"""What is judged besides the numbers: side effects, batches, and a new layer's parameters."""
+"""What is judged besides the numbers: side effects, and conventions that need a word."""
 
-import math
 from collections.abc import Iterator
 
 from layerlab.harness.wording import error, note, say
 from layerlab.v1.report_pb2 import Finding
-from layerlab_server.core import linear
 from layerlab_server.judge.comparison import Comparison
-from layerlab_server.judge.numbers import short
-
-_SPREAD_TOLERANCE = 0.09
 
 
 def side_effects(comparison: Comparison) -> Iterator[Finding]:
@@ -67,70 +62,3 @@ def rulings(comparison: Comparison) -> Iterator[Finding]:
             part="grad_weight",
             mistake="grad_averaged",
         )
-
-
-def fresh_layer(comparison: Comparison, part: str) -> list[Finding] | None:
-    """The findings on `xavier` or `param_count`; None if the layer has nothing of the kind."""
-    results = comparison.results["fresh"]
-    outputs, inputs = comparison.cases["fresh"].inputs["weight"].shape
-    seen = results.get("initial_weight" if part == "xavier" else part)
-    if seen is None or not seen.size:
-        return None
-    if part == "xavier":
-        spread, right = float(seen.std()), math.sqrt(2 / (inputs + outputs))
-        if (
-            seen.size == inputs * outputs
-            and abs(spread / right - 1) <= _SPREAD_TOLERANCE
-            and abs(seen.mean()) < right / 5
-        ):
-            return []
-        fact = say(
-            "With {inputs} inputs and {outputs} outputs, the new weights have a mean of {mean} and a spread of {actual}; Xavier's are 0 and {expected}.",
-            inputs=inputs,
-            outputs=outputs,
-            mean=short(seen.mean(), 2),
-            actual=short(spread, 3),
-            expected=short(right, 3),
-        )
-        if abs(spread / right**2 - 1) <= _SPREAD_TOLERANCE:
-            return [
-                error(
-                    fact,
-                    say("That is the variance. The spread is its square root."),
-                    part=part,
-                    mistake="init_variance_as_spread",
-                )
-            ]
-        if not spread:
-            return [
-                error(
-                    fact,
-                    say("Units that start alike get the same gradients, and stay alike for ever."),
-                    part=part,
-                    mistake="init_constant",
-                )
-            ]
-        return [
-            error(
-                fact,
-                say("Xavier's spread depends on both sizes, so that signals keep their size forward and backward."),
-                part=part,
-            )
-        ]
-    count = linear.param_count(inputs, outputs, comparison.conventions.get("bias") != "none")
-    if seen.size == 1 and seen.item() == count.total:
-        return []
-    fact = say(
-        "With {inputs} inputs and {outputs} outputs it counts {actual} parameters, expected {expected}.",
-        inputs=inputs,
-        outputs=outputs,
-        actual=short(seen.flat[0], 12),
-        expected=count.total,
-    )
-    if seen.flat[0] - count.weights in (0, 1, inputs):
-        return [
-            error(
-                fact, say("Besides the weights, each output unit has one bias."), part=part, mistake="param_count_bias"
-            )
-        ]
-    return [error(fact, part=part)]

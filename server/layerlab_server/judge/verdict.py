@@ -14,11 +14,13 @@ from layerlab_server.judge.choice import best_reading
 from layerlab_server.judge.comparison import Comparison, part_of
 from layerlab_server.judge.describe import describe
 from layerlab_server.judge.exercises import kind_of
+from layerlab_server.judge.fresh import fresh_layer
+from layerlab_server.judge.naming import name_mistake
 from layerlab_server.judge.read_as import read_as
 
 _MAX_REMARKS = 8
 _MAX_NAME = 200
-_NOT_STRESS = ("vector", "fresh")
+_ON_REQUEST = ("vector", "fresh")  # the cases of optional parts
 
 
 def verdict_only(exercise: Exercise, outcome: pb.Outcome.ValueType, *findings: pb.Finding) -> pb.Report:
@@ -63,20 +65,18 @@ class _Verdict:
         self._absences()
         self._problems()
         has_output = "output" not in comparison.absent and "output" not in comparison.problems
-        self._further(
-            "robustness",
-            [name for name in comparison.cases if name not in (*comparison.ordinary, *_NOT_STRESS)],
-            has_output,
-        )
+        further = [name for name in comparison.cases if name not in (*comparison.ordinary, *_ON_REQUEST)]
+        self._further("robustness", further, has_output)
         for part in comparison.kind.exercise.also:
-            self._further(part, [part], has_output) if part == "vector" else self._fresh(part)
+            if part == "vector":
+                self._further(part, [part], has_output)
+            else:
+                self._fresh(part)
         for finding in (*self.side_effects, *(conduct.rulings(comparison) if has_output else ())):
             self._add(finding)
-        conventions = comparison.reading.conventions if "output" in comparison.absent else comparison.conventions
+        conventions = dict(comparison.reading.conventions if "output" in comparison.absent else comparison.conventions)
         if "grad_weight" in self.states and conventions.get("reduction") == "sum" and "loss" not in conventions:
-            conventions = {
-                key: value for key, value in conventions.items() if key != "reduction"
-            }  # it goes without saying
+            del conventions["reduction"]  # it goes without saying
         return pb.Report(
             layer=comparison.kind.layer,
             entry=comparison.reading.entry[:_MAX_NAME],
@@ -102,8 +102,7 @@ class _Verdict:
         """One mistake makes one finding, however many parts it spoils."""
         if finding.severity == pb.SEVERITY_ERROR:
             self.states[finding.part] = pb.PART_STATE_FAILED
-        key = (finding.mistake, finding.severity) if finding.mistake else finding.sentences[:1]
-        if all(key != ((f.mistake, f.severity) if finding.mistake else f.sentences[:1]) for f in self.findings):
+        if not any(_repeats(finding, earlier) for earlier in self.findings):
             self.findings.append(finding)
 
     def _absences(self) -> None:
@@ -170,16 +169,25 @@ class _Verdict:
             return
         # The sorts of case, such as `large`, that have had their error. Writing into integers is part of overwriting.
         told = {"integers"} if self.overwrites else set()
-        for problem in self.comparison.under_stress(names):
-            sort = problem.cases[0].partition("_")[0]
-            if sort not in told and (problem.mistake or not told):
-                self._add(describe(self.comparison, problem, part))
-                told |= set() if problem.mistake and problem.mistake.passes else {sort}
+        for name in names:
+            sort = name.partition("_")[0]
+            for problem in self.comparison.problems_in(name):
+                name_mistake(self.comparison, problem, name)
+                if sort not in told and (problem.mistake or not told):
+                    self._add(describe(self.comparison, problem, part))
+                    if not (problem.mistake and problem.mistake.passes):
+                        told.add(sort)
 
     def _fresh(self, part: str) -> None:
-        findings = conduct.fresh_layer(self.comparison, part)
+        findings = fresh_layer(self.comparison, part)
         if findings is None:
             self.states[part] = pb.PART_STATE_UNWRITTEN
             self.findings.append(error(say("Not written yet: {parts}.", parts=part), part=part))
         for finding in findings or ():
             self._add(finding)
+
+
+def _repeats(finding: pb.Finding, earlier: pb.Finding) -> bool:
+    if finding.mistake:
+        return (finding.mistake, finding.severity) == (earlier.mistake, earlier.severity)
+    return finding.sentences[:1] == earlier.sentences[:1]

@@ -1,1 +1,1 @@
-"""Each kind of exercise: its parts, its cases, and the answers that the rulings allow."""
+"""Each kind of exercise: its parts, its cases, and the answers that the rulings allow. Start at `kind.Kind`."""

@@ -1,7 +1,6 @@
 """An activation: its cases, its answers, and its curve."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from layerlab.tensors import Array
 from layerlab.v1.check_pb2 import Exercise
 from layerlab.v1.report_pb2 import Curve, Text
 from layerlab_server.core.activations import activation
+from layerlab_server.judge.comparison import Comparison
 from layerlab_server.judge.kinds.kind import (
     Answer,
     Conventions,
@@ -25,10 +25,8 @@ from layerlab_server.judge.kinds.kind import (
 )
 from layerlab_server.judge.mistakes import activation as elementwise
 from layerlab_server.judge.mistakes import gated, softmax
+from layerlab_server.judge.naming import reproduces, wrong_function
 from layerlab_server.judge.numbers import listed, short
-
-if TYPE_CHECKING:
-    from layerlab_server.judge.comparison import Comparison
 
 # Close together near zero, where curves bend and thresholds lie. The first is negative and the middle one is 0.
 _HALF = np.array([0.005, 0.1, 0.3, 0.6, 0.9, 1.2, 1.5, 1.9, 2.3, 2.8, 3.4, 4.2, 5.2, 6.5])
@@ -119,10 +117,8 @@ class Activation(Kind):
                 actual=actual,
                 expected=expected,
             )
-            return [
-                fact,
-                *[say("The upstream gradient is {upstream}.", upstream=listed(upstream[row]))] * (role != "output"),
-            ]
+            given = say("The upstream gradient is {upstream}.", upstream=listed(upstream[row]))
+            return [fact] if role == "output" else [fact, given]
         if role == "output":
             return [
                 say(
@@ -142,22 +138,22 @@ class Activation(Kind):
             )
         ]
 
-    def is_consequence(self, comparison: "Comparison", role: str) -> bool:
+    def is_consequence(self, comparison: Comparison, role: str) -> bool:
         if "output" not in comparison.problems:
             return False
         if self.layer == "softmax":
-            return comparison.reproduces(role, lambda c: softmax.backward(c.own, c.g))
+            return reproduces(comparison, role, lambda c: softmax.backward(c.own, c.g))
         from_output = elementwise.FROM_OUTPUT.get(self.layer)
-        if from_output and comparison.reproduces(role, lambda c: c.g * from_output(c.own)):
+        if from_output and reproduces(comparison, role, lambda c: c.g * from_output(c.own)):
             return True
         # Otherwise it may be the true derivative of the wrong function.
-        wrong = comparison.wrong_function("output")
+        wrong = wrong_function(comparison.problems["output"])
         step = 1e-6
-        return wrong is not None and comparison.reproduces(
-            role, lambda c: c.g * (wrong(c.x + step, c) - wrong(c.x - step, c)) / (2 * step)
+        return wrong is not None and reproduces(
+            comparison, role, lambda c: c.g * (wrong(c.x + step, c) - wrong(c.x - step, c)) / (2 * step)
         )
 
-    def locate(self, comparison: "Comparison", role: str) -> list[Text]:
+    def locate(self, comparison: Comparison, role: str) -> list[Text]:
         wrong = comparison.wrong_entries("batch", role)
         if self.layer == "softmax" or comparison.problems[role].mistake or wrong is None or not wrong.any():
             return []
@@ -177,7 +173,7 @@ class Activation(Kind):
             ]
         return []
 
-    def curves(self, comparison: "Comparison") -> list[Curve]:
+    def curves(self, comparison: Comparison) -> list[Curve]:
         inputs, found = comparison.cases["batch"].inputs, []
         for role in ("output", *self.gradients) if self.layer != "softmax" else ():
             wrong = comparison.wrong_entries("batch", role)

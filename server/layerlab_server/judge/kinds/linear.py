@@ -1,7 +1,6 @@
 """A Linear layer: its cases and answers, and its gradients when only an update shows them."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from layerlab.harness.records import Arrays, Case, Reading
 from layerlab.harness.wording import say
 from layerlab.v1.report_pb2 import Text
 from layerlab_server.core import linear
+from layerlab_server.judge.comparison import Comparison
 from layerlab_server.judge.kinds.kind import (
     ORDINARY,
     Answer,
@@ -22,9 +22,6 @@ from layerlab_server.judge.kinds.kind import (
 )
 from layerlab_server.judge.mistakes import linear as mistakes
 from layerlab_server.judge.numbers import listed, short, wrong_entry
-
-if TYPE_CHECKING:
-    from layerlab_server.judge.comparison import Comparison
 
 _RATES = (1e-4, 100.0)
 
@@ -73,7 +70,7 @@ class Linear(Kind):
     def variants(self, reading: Reading) -> list[dict[str, str]]:
         if "reduction" in self.stated:
             return [{"reduction": self.stated["reduction"].removesuffix("_all")}]
-        return [{"reduction": "sum"}, {"reduction": "mean"}][: 1 if self.exercise.for_marks else 2]
+        return [{"reduction": "sum"}] if self.exercise.for_marks else [{"reduction": "sum"}, {"reduction": "mean"}]
 
     def waived(self, reading: Reading) -> set[str]:
         return {"grad_bias"} if reading.conventions.get("bias") == "none" and not self.exercise.for_marks else set()
@@ -123,7 +120,7 @@ class Linear(Kind):
                 )
         return float(np.nan_to_num(estimates[0], nan=1)) if estimates else 1.0
 
-    def is_consequence(self, comparison: "Comparison", role: str) -> bool:
+    def is_consequence(self, comparison: Comparison, role: str) -> bool:
         cause = comparison.problems.get("output")
         return cause is not None and cause.mistake is not None and cause.mistake.id == "activation_inside_linear"
 

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,15 +11,14 @@ from layerlab.tensors import Array
 from layerlab.v1.report_pb2 import Text
 from layerlab_server.core import losses
 from layerlab_server.core.activations import softmax
+from layerlab_server.judge.comparison import Comparison
 from layerlab_server.judge.kinds.kind import Answer, Conventions, Expected, Index, Kind, by_hand, signed, uniform
 from layerlab_server.judge.mistakes import loss as mistakes
 from layerlab_server.judge.numbers import listed, wrong_entry
 
-if TYPE_CHECKING:
-    from layerlab_server.judge.comparison import Comparison
-
 _LARGEST_EPSILON = 1e-5  # inside a logarithm
 _ANY_FINITE = 1e30
+_BATCH = 7
 _FORMULAS = {
     ("mse", "logits"): losses.mse,
     ("cross_entropy", "logits"): losses.cross_entropy_with_logits,
@@ -51,8 +49,9 @@ class Loss(Kind):
         else:
             small["probabilities"] = np.array([[0.2, 0.5, 0.3], [0.6, 0.1, 0.3]])[rng.permutation(2), :width]
         usual, earlier = inputs(4, width), inputs(4, width)
-        cases = [Case("small", small), Case("batch", inputs(7, width if width == 1 else 5))]
-        cases += [Case("square", inputs(3, 3))] * (width > 1)
+        cases = [Case("small", small), Case("batch", inputs(_BATCH, width if width == 1 else 5))]
+        if width > 1:
+            cases.append(Case("square", inputs(3, 3)))
         cases.append(Case("again", usual | {f"earlier_{name}": array for name, array in earlier.items()}))
         cases.append(Case("twin", usual | {f"other_{name}": array for name, array in earlier.items()}))
         if self.layer == "mse":
@@ -85,13 +84,11 @@ class Loss(Kind):
     def variants(self, reading: Reading) -> list[dict[str, str]]:
         seen = reading.observations.get("batch")
         size = seen.results["output"].size if seen and "output" in seen.results else 1
-        value = "total" if size == 1 else "samples" if size == 7 else "entries"
-        # A loss that is left unreduced may still average over a sample's entries.
-        reductions = [
-            "mean",
-            "sum",
-            *["mean_all", *["mean_entries"] * (value != "total")] * (self.layer != "binary_cross_entropy"),
-        ]
+        value = "total" if size == 1 else "samples" if size == _BATCH else "entries"
+        reductions = ["mean", "sum"]
+        if self.layer != "binary_cross_entropy":
+            # A loss that is left unreduced may still average over a sample's entries.
+            reductions += ["mean_all"] if value == "total" else ["mean_all", "mean_entries"]
         if reading.conventions.get("samples") in ("one", "scalar"):
             if "reduction" in self.stated and "samples" not in self.stated:
                 return []  # with one sample, a mean would pass for a sum
@@ -104,7 +101,8 @@ class Loss(Kind):
         ]
         # By its name, an NLL takes the logarithms ready made. That is not what an assignment asks for.
         nll = "nll" in reading.entry.lower() and not self.exercise.for_marks and "prediction" not in self.stated
-        fused += ["logarithms"] * (nll and reading.conventions.get("prediction") == "logits")
+        if nll and reading.conventions.get("prediction") == "logits":
+            fused.append("logarithms")
         return [
             {"reduction": r, "factor": f, "against": a, "value": value}
             for r, f, a in itertools.product(*options, fused)
@@ -170,6 +168,6 @@ class Loss(Kind):
         fact = wrong_entry(role, index, actual, expected, len(prediction), conventions)
         return [fact, say("The prediction is {prediction}, and the target is {target}.", **given)]
 
-    def is_consequence(self, comparison: "Comparison", role: str) -> bool:
+    def is_consequence(self, comparison: Comparison, role: str) -> bool:
         """With a wrong value, there is no telling which gradient would match it."""
         return "output" in comparison.problems and not comparison.problems[role].mistake

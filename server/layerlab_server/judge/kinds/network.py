@@ -1,7 +1,6 @@
 """A network: its cases, its answers from an upstream gradient or from targets, and where a learner's pass leaves them."""
 
 import itertools
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,15 +13,13 @@ from layerlab.v1.check_pb2 import Exercise
 from layerlab.v1.report_pb2 import Text
 from layerlab_server.core import linear, stack
 from layerlab_server.core.activations import activation, sigmoid, softmax
+from layerlab_server.judge.comparison import Comparison
 from layerlab_server.judge.kinds.kind import Answer, Conventions, Expected, Index, signed, uniform
 from layerlab_server.judge.kinds.linear import Linear
 from layerlab_server.judge.mistakes import network as mistakes
 from layerlab_server.judge.mistakes.catalogue import Catalogue
 from layerlab_server.judge.mistakes.linear import of_any_gradient
 from layerlab_server.judge.numbers import wrong_entry
-
-if TYPE_CHECKING:
-    from layerlab_server.judge.comparison import Comparison
 
 
 class Network(Linear):
@@ -70,9 +67,8 @@ class Network(Linear):
         if "target" not in reading.conventions:
             return super().variants(reading)
         last, outputs = self.segments[-1][2], self.segments[-1][1]
-        losses = ["cross_entropy"] * (last in ("", "softmax") and outputs > 1) + ["binary_cross_entropy"] * (
-            last in ("", "sigmoid")
-        )
+        losses = ["cross_entropy"] if last in ("", "softmax") and outputs > 1 else []
+        losses += ["binary_cross_entropy"] if last in ("", "sigmoid") else []
         every = itertools.product([*losses, "mse"], ("mean", "sum", "mean_all"), ("one", "half"))
         variants = [{"loss": loss, "reduction": r, "factor": f} for loss, r, f in every if loss == "mse" or f == "one"]
         if reading.conventions.get("samples") == "one":
@@ -91,10 +87,9 @@ class Network(Linear):
         layers: list[stack.Layer] = []
         for number, (_, _, name) in enumerate(self.segments, 1):
             bias = None if conventions.get("bias") == "none" else inputs[f"bias{number}"]
-            layers += [
-                linear.Linear(inputs[f"weight{number}"], bias),
-                *[activation(name or "relu", self.slope)] * bool(name),
-            ]
+            layers.append(linear.Linear(inputs[f"weight{number}"], bias))
+            if name:
+                layers.append(activation(name, self.slope))
         return layers
 
     def start(self, inputs: Arrays, conventions: Conventions, output: Array) -> tuple[Array, bool]:
@@ -137,16 +132,16 @@ class Network(Linear):
     ) -> list[Text]:
         return [wrong_entry(role, index, actual, expected, len(inputs["x"]), conventions)]
 
-    def suspects(self, comparison: "Comparison", role: str) -> Catalogue:
+    def suspects(self, comparison: Comparison, role: str) -> Catalogue:
         """Each mistake of the wiring costs many whole passes, and shows in the first wrong result."""
         return self.mistakes if role == next(iter(comparison.problems), role) else of_any_gradient
 
-    def is_consequence(self, comparison: "Comparison", role: str) -> bool:
+    def is_consequence(self, comparison: Comparison, role: str) -> bool:
         """Whatever lies below the first wrong gradient inherits its error, unless a mistake of its own fits."""
         first = next(iter(comparison.problems))
         return role != first and (first == "output" or not comparison.problems[role].mistake)
 
-    def locate(self, comparison: "Comparison", role: str) -> list[Text]:
+    def locate(self, comparison: Comparison, role: str) -> list[Text]:
         count = len(self.segments)
         if role == "output":
             return self._locate_forward(comparison)
@@ -169,13 +164,13 @@ class Network(Linear):
             )
         ]
 
-    def _locate_forward(self, comparison: "Comparison") -> list[Text]:
+    def _locate_forward(self, comparison: Comparison) -> list[Text]:
         """From what the learner's pass kept: the last layer whose right output is among it."""
         inputs = comparison.cases["batch"].inputs
         kept = [array for role, array in comparison.results["batch"].items() if role.startswith("kept")]
         outputs = stack.trace(self.layers(inputs, comparison.conventions), inputs["x"])
         places = [
-            (n, name) for n, (_, _, after) in enumerate(self.segments, 1) for name in ("", *[after] * bool(after))
+            (n, name) for n, (_, _, after) in enumerate(self.segments, 1) for name in (("", after) if after else ("",))
         ]
         for (number, name), right in reversed(list(zip(places, outputs, strict=True))):
             if any(array.shape == right.shape and np.allclose(array, right, atol=1e-4) for array in kept):

@@ -6,9 +6,9 @@ from layerlab.harness.wording import say
 from layerlab_server.core.activations import sigmoid
 from layerlab_server.judge.mistakes import shared
 from layerlab_server.judge.mistakes.catalogue import Array, Catalogue, Clue
+from layerlab_server.judge.mistakes.shared import BOTH
 
 mistake = Catalogue(shared.mistake)
-BOTH = "output grad_input"
 NEAR_ONE = (0.97, 1.03)
 
 # The derivatives that can be had from the output alone.

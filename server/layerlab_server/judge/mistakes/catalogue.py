@@ -65,14 +65,19 @@ class Mistake:
     implementation: Implementation
     roles: tuple[str, ...]
     layers: tuple[str, ...] = ()
-    case: str | tuple[str, ...] = (
-        ""  # the robustness cases that show it, by the start of their names; "" for the ordinary ones
-    )
+    case: str | tuple[str, ...] = ""  # how the names start of the further cases that show it; "" for the ordinary ones
     unknowns: tuple[tuple[float, float], ...] = ()  # the range of each of `Clue.k`
     passes: bool = False  # it earns only a note
 
+    def applies(self, layer: str, part: str, further: str) -> bool:
+        """`further` is the name of a case, or "" for the ordinary ones."""
+        shows = further.startswith(self.case) if self.case else not further
+        return shows and part in self.roles and (not self.layers or layer in self.layers)
+
 
 class Catalogue:
+    """A decorator that collects mistakes. They are tried in the order written, and those of `shared` last."""
+
     def __init__(self, *shared: "Catalogue") -> None:
         self._shared, self._own = shared, list[Mistake]()
 
@@ -81,11 +86,14 @@ class Catalogue:
         for catalogue in self._shared:
             yield from catalogue
 
+    def sentence(self, id: str) -> Text:
+        return next(mistake.sentence for mistake in self if mistake.id == id)
+
     def __call__(
         self, id: str, roles: str, sentence: Text | None = None, layers: str = "", **details: Any
     ) -> Callable[[Implementation], Implementation]:
         """With no sentence, it is one more way to make an earlier mistake."""
-        sentence = sentence or next(mistake.sentence for mistake in self if mistake.id == id)
+        sentence = sentence or self.sentence(id)
 
         def add(implementation: Implementation) -> Implementation:
             self._own.append(

@@ -7,8 +7,9 @@ import numpy as np
 from layerlab.harness.wording import say
 from layerlab_server.core.activations import normal_cdf, sigmoid
 from layerlab_server.judge.mistakes import activation
-from layerlab_server.judge.mistakes.activation import BOTH, NEAR_ONE, slope
+from layerlab_server.judge.mistakes.activation import NEAR_ONE, slope
 from layerlab_server.judge.mistakes.catalogue import Array, Catalogue, Clue
+from layerlab_server.judge.mistakes.shared import BOTH
 
 mistake = Catalogue(activation.mistake)
 
@@ -21,6 +22,12 @@ def tanh_gate(x: Array, root: float = 1, cubic: float = 0.044715) -> tuple[Array
     """The tanh in GELU's approximation, and the derivative of its argument."""
     scale = root * math.sqrt(2 / math.pi)
     return np.tanh(scale * (x + cubic * x**3)), scale * (1 + 3 * cubic * x * x)
+
+
+def tanh_form(c: Clue, *constants: float) -> Array:
+    """The approximation's output or gradient, with the constants of `tanh_gate`."""
+    t, inner = tanh_gate(c.x, *constants)
+    return c.x * (1 + t) / 2 if c.role == "output" else c.g * (1 + t + c.x * (1 - t * t) * inner) / 2
 
 
 def gate(c: Clue) -> tuple[Array, Array]:
@@ -48,11 +55,7 @@ def one_sign(c: Clue) -> list[Array]:
     "gelu",
 )
 def approximated(c: Clue) -> list[Array]:
-    def form(root: float) -> Array:
-        t, inner = tanh_gate(c.x, root)
-        return c.x * (1 + t) / 2 if c.role == "output" else c.g * (1 + t + c.x * (1 - t * t) * inner) / 2
-
-    return [form(round(math.sqrt(2 / math.pi), digits) / math.sqrt(2 / math.pi)) for digits in (16, 5, 4, 3)]
+    return [tanh_form(c, round(math.sqrt(2 / math.pi), digits) / math.sqrt(2 / math.pi)) for digits in (16, 5, 4, 3)]
 
 
 @mistake(
@@ -185,5 +188,4 @@ def rounded_density(c: Clue) -> Array:
 
 @mistake("truncated_constant", BOTH, layers="gelu_tanh", unknowns=(NEAR_ONE, (0.039, 0.051)))
 def rounded_cubic(c: Clue) -> Array:
-    t, inner = tanh_gate(c.x, *c.k)
-    return c.x * (1 + t) / 2 if c.role == "output" else c.g * (1 + t + c.x * (1 - t * t) * inner) / 2
+    return tanh_form(c, *c.k)

@@ -8,9 +8,10 @@ from layerlab.harness.wording import say
 from layerlab_server.core.activations import sigmoid, softmax
 from layerlab_server.judge.mistakes import shared
 from layerlab_server.judge.mistakes.catalogue import Array, Catalogue, Clue
+from layerlab_server.judge.mistakes.shared import BOTH
+from layerlab_server.judge.mistakes.softmax import mistake as in_softmax
 
 mistake = Catalogue(shared.mistake)
-BOTH = "output grad_input"
 ENTROPIES = "cross_entropy binary_cross_entropy"
 
 
@@ -113,11 +114,8 @@ def rooted(c: Clue) -> list[Array]:
 def squashed_again(c: Clue) -> list[Array]:
     again = (softmax if c.kind.layer == "cross_entropy" else sigmoid)(probabilities(c))
     if c.role == "output":
-        return [
-            c.kind.answer(c.inputs | {"probabilities": again}, {**c.conventions, "prediction": "probabilities"})[
-                "output"
-            ].value
-        ]
+        conventions = {**c.conventions, "prediction": "probabilities"}
+        return [c.kind.answer(c.inputs | {"probabilities": again}, conventions)["output"].value]
     return reduced(c, again - c.inputs["target"])
 
 
@@ -146,9 +144,7 @@ def other_axis(c: Clue) -> list[Array]:
 @mistake(
     "missing_keepdims",
     BOTH,
-    say(
-        "A sum or a maximum for each sample loses its axis, and is then broadcast along the classes instead. That fails for most shapes, and is silently wrong for a square one. Keep the axis."
-    ),
+    in_softmax.sentence("missing_keepdims"),
     "cross_entropy",
 )
 def loses_axis(c: Clue) -> list[Array]:

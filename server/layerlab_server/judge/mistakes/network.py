@@ -8,7 +8,9 @@ from layerlab.harness.wording import say
 from layerlab_server.core import linear, stack
 from layerlab_server.core.activations import NAMES, Activation, activation
 from layerlab_server.judge.mistakes.activation import FROM_OUTPUT
+from layerlab_server.judge.mistakes.activation import mistake as in_activation
 from layerlab_server.judge.mistakes.catalogue import Array, Catalogue, Clue
+from layerlab_server.judge.mistakes.linear import mistake as in_linear
 from layerlab_server.judge.mistakes.linear import of_any_gradient
 from layerlab_server.judge.mistakes.shared import GRADIENTS
 
@@ -94,9 +96,7 @@ def elsewhere(c: Clue) -> list[Array]:
 @mistake(
     "output_formula_on_input",
     GRADIENTS,
-    say(
-        "The short formula for this derivative is written in terms of the output, but here it gets the input. Keep the output, or apply the activation first."
-    ),
+    in_activation.sentence("output_formula_on_input"),
 )
 def formula_on_input(c: Clue) -> list[Array]:
     def of(name: str) -> Step:
@@ -108,7 +108,7 @@ def formula_on_input(c: Clue) -> list[Array]:
 @mistake(
     "derivative_is_output",
     GRADIENTS,
-    say("The upstream gradient is multiplied by the activation's value. It needs the activation's slope."),
+    in_activation.sentence("derivative_is_output"),
 )
 def times_output(c: Clue) -> list[Array]:
     return each_place(c, lambda layer, i, values, grad: grad * values[i + 1])
@@ -242,9 +242,7 @@ def bias_last(c: Clue) -> Array:
 @mistake(
     "input_grad_wrong_transpose",
     GRADIENTS,
-    say(
-        "The weight is used the wrong way round, which runs only when it is square. Backward goes from the outputs to the inputs, so it sums over the other axis than forward does."
-    ),
+    in_linear.sentence("input_grad_wrong_transpose"),
 )
 def square_weights_turned(c: Clue) -> Array:
     return backward(c, turned=True)

@@ -6,6 +6,7 @@ from layerlab.harness.wording import say
 from layerlab_server.judge.mistakes.catalogue import Array, Catalogue, Clue
 
 mistake = Catalogue()
+BOTH = "output grad_input"
 GRADIENTS = "grad_input grad_weight grad_bias"
 ALL = f"output {GRADIENTS}"
 
