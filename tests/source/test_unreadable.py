@@ -122,6 +122,13 @@ def test_without_outputs_keeps_the_code_and_its_numbers():
     assert without_outputs(whole[:-9]) == whole[:-9]
 
 
+def test_without_outputs_keeps_the_text_on_request_but_not_its_pictures():
+    answer = {"cell_type": "markdown", "source": ["def f(): see\n", "![](data:image/png;base64,AB+/c==) above"]}
+    kept = without_outputs(json.dumps({"cells": [answer]}).encode(), with_text=True)
+    assert json.loads(kept)["cells"][0]["source"] == "def f(): see\n![]() above"
+    assert not Files({"hw.ipynb": kept}).definitions
+
+
 PIECES = ["def f", "class A", "(", ")", ":", "\n", "\n    ", " = ", "f", "A", ".", "@", "'''", "lambda", "import ", "%"]
 PIECES += ["%%time\n", "try", "if ", "from ", "*", "，", "\0", "\x0c", "\\", "\ud800", "return ", "def f(): pass\n"]
 

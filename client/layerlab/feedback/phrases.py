@@ -34,10 +34,9 @@ def severity(finding: pb.Finding) -> str:
 def sentences(finding: pb.Finding, language: str) -> list[str]:
     """At least one."""
     first, *rest = [translate(sentence, language) for sentence in finding.sentences] or [""]
-    return [
-        translate(say("Note: {sentence}", sentence=first), language) if severity(finding) == "note" else first,
-        *rest,
-    ]
+    if severity(finding) == "note":
+        first = translate(say("Note: {sentence}", sentence=first), language)
+    return [first, *rest]
 
 
 def shown_parts(report: pb.Report) -> list[pb.Part]:

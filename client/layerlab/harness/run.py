@@ -27,21 +27,24 @@ def attempt(
     searching: bool = False,
 ) -> Attempt:
     """When `searching`, nobody has said that the layer is there, so code counts only if it behaves like it."""
-    with _contained(), scope.preserved() if isinstance(scope, Live) else contextlib.nullcontext():
-        try:
+    try:
+        with _contained(), scope.preserved() if isinstance(scope, Live) else contextlib.nullcontext():
             if adapter or exercise.adapter:
                 return adapters.attempt(adapter or adapters.from_source(exercise.adapter), scope, exercise, cases)
             return _attempt(scope, exercise, cases, searching)
-        except LoadError as failure:
-            return Attempt(remarks=[failure.finding])
-        except MemoryError:  # the code has used it up, which in a sandbox is a limit and no failure of ours
-            raise
-        except Exception as failure:  # the learner's own failures are caught where their code is called
-            values = {"kind": type(failure).__name__, "message": str(failure)[:200]}
-            fact = say(
-                "The checker itself failed on this code, so this is no verdict on it. {kind}: {message}", **values
-            )
-            return Attempt(remarks=[error(fact)])
+    except LoadError as failure:
+        return Attempt(remarks=[failure.finding])
+    except Exception as failure:  # the learner's own failures are caught where their code is called
+        return our_failure(failure)
+
+
+def our_failure(failure: Exception) -> Attempt:
+    """No verdict. A MemoryError is raised again: the code has used the memory up, which in a sandbox is a limit."""
+    if isinstance(failure, MemoryError):
+        raise failure
+    values = {"kind": type(failure).__name__, "message": str(failure)[:200]}
+    fact = say("The checker itself failed on this code, so this is no verdict on it. {kind}: {message}", **values)
+    return Attempt(remarks=[error(fact)])
 
 
 class _Silence(io.StringIO):

@@ -17,6 +17,7 @@ MAX_CODE_CHARACTERS = 2_000_000
 
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w+)(.*)")
 _PROMPT = re.compile(r"(?m)^(?:>>>|\.\.\.)(?: |$)")
+_PICTURE = re.compile(r"data:[\w/+.-]{1,100};base64,[\w+/=]*")  # Colab keeps a pasted one in the text
 _MAGICS_OF_PYTHON = {"time", "capture", "prun", "add_to"}
 
 
@@ -63,14 +64,22 @@ def read(path: str, content: bytes) -> Document:
     return document
 
 
-def without_outputs(notebook: bytes) -> bytes:
-    """The code cells alone, under their old numbers. A broken notebook is returned as it is, for `read` to explain."""
+def without_outputs(notebook: bytes, *, with_text: bool = False) -> bytes:
+    """The code cells under their old numbers, and on request the text cells, less their pictures.
+
+    A broken notebook is returned as it is, for `read` to explain.
+    """
     try:
-        sources = _sources(json.loads(notebook))
+        sources = _sources(json.loads(notebook), with_text)
     except (ValueError, RecursionError):
         return notebook
     code: dict[str, object] = {"cell_type": "code", "execution_count": None, "outputs": []}
-    cells = [(code if text else {"cell_type": "markdown"}) | {"metadata": {}, "source": text} for text in sources]
+    cells = [
+        code | {"metadata": {}, "source": text}
+        if is_code and text
+        else {"cell_type": "markdown", "metadata": {}, "source": _PICTURE.sub("", text)}
+        for is_code, text in sources
+    ]
     return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}).encode()
 
 
@@ -96,7 +105,7 @@ def _notebook(path: str, content: bytes) -> Document:
             sentence = say("{file} is damaged, or is not a Jupyter notebook. Save it again from Jupyter.", file=path)
         raise LoadError(error(sentence)) from None
     document = Document(notebook=True)
-    for number, source in enumerate(sources, 1):
+    for number, (_, source) in enumerate(sources, 1):
         if source:
             text = source.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
             _add(document, path, printable(f"{path}, cell {number}"), printable(text))
@@ -110,12 +119,15 @@ def _is_cut_short(failure: Exception) -> bool:
     return at_the_end and failure.doc.lstrip().startswith("{")
 
 
-def _sources(notebook: Any) -> list[str]:
-    """Each cell's code, or "" for a cell of another kind. Format 3 kept its cells in worksheets."""
+def _sources(notebook: Any, with_text: bool = False) -> list[tuple[bool, str]]:
+    """Whether each cell is code, and its source if that is wanted. Format 3 kept its cells in worksheets."""
     try:
         sheets = notebook.get("worksheets") or [notebook]
-        cells = [cell for sheet in sheets for cell in sheet["cells"]]
-        return ["".join(c.get("source") or c.get("input") or "") if c["cell_type"] == "code" else "" for c in cells]
+        cells = [(cell["cell_type"] == "code", cell) for sheet in sheets for cell in sheet["cells"]]
+        return [
+            (is_code, "".join(cell.get("source") or cell.get("input") or "") if is_code or with_text else "")
+            for is_code, cell in cells
+        ]
     except (AttributeError, KeyError, TypeError) as failure:
         raise ValueError("not a notebook") from failure
 
