@@ -5,7 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import grpc
@@ -27,88 +27,86 @@ from layerlab_server import judge
 
 TIMES = 10
 STUDENTS, BYSTANDERS = 1000, 10
-QUICK_SECONDS = 3.0  # for 99 in 100 refusals
-ALLOWED_GROWTH_MIB = 100  # from the middle of a flood to its end
+QUICK_SECONDS = {50: 0.1, 99: 1.5}  # by percentile of the refusals. A large call may first wait a second for a turn.
+ALLOWED_GROWTH_MIB = 50  # from the middle of a flood to its end, and from before all floods to after them
+_SETTLING_SECONDS = 10
 _HEAD_START = 2  # seconds for the bystanders to start
 _NO_RETRY_TIME = "failed with no time to retry"
 
 
 class Call(NamedTuple):
     student: Student
-    method: str
     payload: bytes
+    metadata: tuple[tuple[str, str], ...]
 
 
 class Flood:
     """Plain gRPC calls, which do not wait for one another and are never retried."""
 
-    def __init__(self, channel: grpc.Channel, students: Sequence[Student], make: Callable[[Student], Call]) -> None:
-        self._channel, self._calls = channel, itertools.cycle([make(student) for student in students])
-        self.receipts: Counter[str] = Counter()
+    def __init__(
+        self, channel: grpc.Channel, method: str, students: Sequence[Student], make: Callable[[Student], bytes]
+    ) -> None:
+        self._stub: Any = channel.unary_unary(f"/layerlab.v1.{method}")
+        self._calls = itertools.cycle([_call(student, make(student)) for student in students])
+        self.answered: Counter[str] = Counter()  # by student
         self.seconds: defaultdict[str, list[float]] = defaultdict(list)  # by outcome
 
-    def capacity(self, seconds: float) -> float:
+    def capacity(self, callers: int, seconds: float) -> float:
         """Calls a second, from callers who wait for their answers."""
 
         def call_until(end: float) -> int:
             answered = 0
-            while time.monotonic() < end:
-                answered += self._send().exception() is None
+            while (now := time.perf_counter()) < end:
+                answered += self._send(now).exception() is None
             return answered
 
-        start = time.monotonic()
-        with ThreadPoolExecutor(8) as pool:
-            return sum(pool.map(call_until, [start + seconds] * 8)) / (time.monotonic() - start)
+        start = time.perf_counter()
+        with ThreadPoolExecutor(callers) as pool:
+            return sum(pool.map(call_until, [start + seconds] * callers)) / (time.perf_counter() - start)
 
     def pour(self, rate: float, seconds: float) -> float:
-        """Gives the rate that was reached."""
+        """Gives the rate that was reached. A call is timed from when it was due, so falling behind hides no wait."""
         self.seconds.clear()
-        start, sent = time.monotonic(), 0
-        while (now := time.monotonic() - start) < seconds:
-            time.sleep(max(0, sent / rate - now))
-            self._send()
+        start, sent = time.perf_counter(), 0
+        while (now := time.perf_counter()) < start + seconds:
+            if (due := start + sent / rate) > now:
+                time.sleep(due - now)
+            self._send(due)
             sent += 1
         while sum(map(len, list(self.seconds.values()))) < sent:  # each has a deadline
             time.sleep(0.1)
         return sent / seconds
 
-    def _send(self) -> Any:
-        call, start = next(self._calls), time.perf_counter()
-        metadata = (
-            ("authorization", f"Bearer {parse(call.student.link).token}"),
-            (wire.REQUEST_BYTES, str(len(call.payload))),
-        )
-        future = _stub(self._channel, call.method).future(call.payload, timeout=60, metadata=metadata)
-        future.add_done_callback(partial(self._note, call, start))
+    def _send(self, due: float) -> Any:
+        call = next(self._calls)
+        future = self._stub.future(call.payload, timeout=60, metadata=call.metadata)
+        future.add_done_callback(partial(self._note, call.student, due))
         return future
 
-    def _note(self, call: Call, start: float, future: Any) -> None:
+    def _note(self, student: Student, due: float, future: Any) -> None:
         trailers = dict(future.trailing_metadata() or ())
         if future.code() == grpc.StatusCode.OK:
             outcome = "answered"
-            self.receipts[call.student.id] += call.method.endswith("/Submit")
+            self.answered[student.id] += 1
         elif wire.RETRY_AFTER in trailers:
             outcome = f"refused: {trailers[wire.REASON]}"
-        elif future.code() == grpc.StatusCode.CANCELLED:
-            outcome = "dropped by gRPC, unread"
         else:
             outcome = f"{_NO_RETRY_TIME}: {future.code().name}"
-        self.seconds[outcome].append(time.perf_counter() - start)
+        self.seconds[outcome].append(time.perf_counter() - due)
 
 
-@cache
-def _stub(channel: grpc.Channel, method: str) -> Any:
-    return channel.unary_unary(f"/layerlab.v1.{method}")
+def _call(student: Student, payload: bytes) -> Call:
+    token = f"Bearer {parse(student.link).token}"
+    return Call(student, payload, (("authorization", token), (wire.REQUEST_BYTES, str(len(payload)))))
 
 
-def _heavy_forward(stack_id: str, student: Student) -> Call:
-    request = compute_pb2.ForwardRequest(stack_id=stack_id)
+def _heavy_forward(link: str) -> bytes:
+    with layerlab.connect(link) as lab:
+        sizes = itertools.pairwise([8, *[1024] * 6, 8])
+        stack = lab.upload(lab.init([layerlab.Linear(*pair) for pair in sizes], seed=0))
+    request = compute_pb2.ForwardRequest(stack_id=stack.stack_id)
     tensors.encode(np.ones((256, 8), np.float32), request.input)
-    return Call(student, "ComputeService/Forward", request.SerializeToString())
-
-
-def _judge(request: bytes, student: Student) -> Call:
-    return Call(student, "CheckService/Judge", request)
+    return request.SerializeToString()
 
 
 def _attempt() -> bytes:
@@ -118,34 +116,34 @@ def _attempt() -> bytes:
     return request.SerializeToString()
 
 
-def _submit(student: Student) -> Call:
-    request = course_pb2.SubmitRequest(assignment_id="hw1", files=read_work([student.notebook]))
-    return Call(student, "CourseService/Submit", request.SerializeToString())
+def _submission(student: Student) -> bytes:
+    return course_pb2.SubmitRequest(assignment_id="hw1", files=read_work([student.notebook])).SerializeToString()
 
 
 def run(seconds: int) -> Iterator[str]:
     with Site() as site:
         server, students = site.serve(), site.enrol(STUDENTS)
         bystanders, others = students[:BYSTANDERS], students[BYSTANDERS:]
-        with layerlab.connect(site.teacher) as lab:
-            sizes = itertools.pairwise([8, *[1024] * 6, 8])
-            stack = lab.upload(lab.init([layerlab.Linear(*pair) for pair in sizes], seed=0))
-        floods = {
-            "heavy Forward": partial(_heavy_forward, stack.stack_id),
-            "Judge": partial(_judge, _attempt()),
-            "Submit": _submit,
-        }
+        forward, wrong = _heavy_forward(site.teacher), _attempt()
         receipts: Counter[str] = Counter()
         print("Before, through the SDK:\n")
         yield from _through_sdk(bystanders, 5, receipts, lambda: None)
+        before = usage(server).mib
         with channels.local_channel(str(parse(site.teacher))) as channel:
-            for name, make in floods.items():
-                flood = Flood(channel, others, make)
+            floods = {
+                "heavy Forward": Flood(channel, "ComputeService/Forward", others, lambda _: forward),
+                "Judge": Flood(channel, "CheckService/Judge", others, lambda _: wrong),
+                "Submit": Flood(channel, "CourseService/Submit", others, _submission),
+            }
+            for name, flood in floods.items():
                 yield from _flooded(name, flood, server, seconds / len(floods), bystanders, receipts)
-                receipts += flood.receipts
-        yield from site.audit(students, receipts)
-        print(f"Afterwards, with {usage(server).mib:.0f} MiB in use:\n")
-        yield from _through_sdk(bystanders, 5, receipts, lambda: None)
+        yield from site.audit(students, receipts + floods["Submit"].answered)
+        print("Afterwards:\n")
+        yield from _through_sdk(bystanders, _SETTLING_SECONDS, receipts, lambda: None)
+        after = usage(server).mib
+        print(f"Memory before and after all this: {before:.0f} and {after:.0f} MiB.\n")
+        if after - before > ALLOWED_GROWTH_MIB:
+            yield f"memory stayed at {after:.0f} MiB after the floods, from {before:.0f}"
 
 
 def _flooded(
@@ -156,27 +154,34 @@ def _flooded(
     bystanders: Sequence[Student],
     receipts: Counter[str],
 ) -> Iterator[str]:
-    capacity, memory = flood.capacity(3), [usage(server).mib]
+    capacity = max(flood.capacity(callers, 1.5) for callers in (8, 32))
+    memory, offered = [usage(server).mib], 0.0
 
     def pour() -> None:
+        nonlocal offered
         time.sleep(_HEAD_START)
         with ThreadPoolExecutor(1) as pool:
             pouring = pool.submit(flood.pour, TIMES * capacity, seconds)
             for _ in range(2):
                 time.sleep(seconds / 2)
                 memory.append(usage(server).mib)
-        print(f"{name}: it takes {capacity:.0f} a second, and got {pouring.result():.0f}.", end=" ")
+        offered = pouring.result()
+        print(f"{name}: it takes {capacity:.0f} a second, and got {offered:.0f}.", end=" ")
         print("Memory before, midway and at the end: {:.0f}, {:.0f} and {:.0f} MiB.\n".format(*memory))
         rows = [[outcome, f"{len(times):,}", *percentiles(times)] for outcome, times in flood.seconds.items()]
         table(["Outcome", "Calls", "Median", "99th percentile", "Longest"], rows)
         print("Meanwhile, through the SDK:\n")
 
     yield from _through_sdk(bystanders, _HEAD_START + seconds, receipts, pour)
+    if offered < 0.98 * TIMES * capacity:
+        yield f"the flood of {name} reached only {offered / capacity:.1f} times what the server takes"
     for outcome, times in flood.seconds.items():
         if outcome.startswith(_NO_RETRY_TIME):
             yield f"{len(times)} × {name} {outcome}"
-        elif outcome != "answered" and np.percentile(times, 99) > QUICK_SECONDS:
-            yield f"more than 1 in 100 refusals of {name} took over {QUICK_SECONDS:g} s ({outcome})"
+        elif outcome != "answered":
+            for percentile, limit in QUICK_SECONDS.items():
+                if np.percentile(times, percentile) > limit:
+                    yield f"more than {100 - percentile} in 100 refusals of {name} took over {limit:g} s ({outcome})"
     if memory[2] - memory[1] > ALLOWED_GROWTH_MIB:
         yield f"memory grew from {memory[1]:.0f} to {memory[2]:.0f} MiB in the flood of {name}"
 

@@ -11,12 +11,13 @@ import pytest
 import sqlalchemy as sa
 
 import outside
-from course.campus import PATIENCE, RIGHT, eventually
+from course.campus import PATIENCE, RIGHT
 from layerlab.transport import wire
 from layerlab_server.course import bell
 from layerlab_server.course.database import Database
 from layerlab_server.errors import Refusal
 from layerlab_server.rpc.admission import Admission
+from servers import until
 
 
 def test_a_full_queue_refuses_with_a_time_to_retry_and_admits_again_once_it_has_room():
@@ -51,11 +52,11 @@ def test_a_worker_hears_the_bell_again_after_the_database_restarts(postgres, tmp
     with closing(Database(tmp_path, postgres.new_database())) as database, ThreadPoolExecutor(1) as pool:
         pool.submit(bell.listen, database, heard.append, stopping)
         try:
-            eventually(lambda: bell.ring(database, "before") or "before" in heard)
+            until(lambda: bell.ring(database, "before") or "before" in heard)
             postgres.crash()
             bell.ring(database, "unheard")
             postgres.start()
-            eventually(lambda: bell.ring(database, "after") or "after" in heard)
+            until(lambda: bell.ring(database, "after") or "after" in heard)
         finally:
             stopping.set()
     assert set(heard) == {"before", "after"}

@@ -1,26 +1,60 @@
-"""A queue for calls that are mostly Python. Many at once would end no sooner, and would starve Forward."""
+"""Queues for calls that are mostly Python. Many at once would end no sooner, and would starve Forward."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from layerlab_server.errors import Refusal
 
 _RETRY_SECONDS = 0.5
+_MOST_OWED_SECONDS = 0.005
+_LONGEST_PAUSE_SECONDS = 0.02  # so that no flood stops admitted work altogether
+
+
+class RightOfWay:
+    """Time in which queued calls leave the interpreter to gRPC's one serving thread.
+
+    That thread lets go of the interpreter's lock several times for each call. Against busy Python it would wait up to
+    5 ms each time, and so could refuse calls hardly faster than they are answered.
+    """
+
+    def __init__(self) -> None:
+        self._until = 0.0
+
+    def extend(self, seconds: float) -> None:
+        now = time.perf_counter()
+        self._until = min(max(self._until, now) + seconds, now + _MOST_OWED_SECONDS)
+
+    def give(self) -> None:
+        end = time.perf_counter() + _LONGEST_PAUSE_SECONDS
+        while (pause := min(self._until, end) - time.perf_counter()) > 0:
+            time.sleep(pause)
+
+
+right_of_way = RightOfWay()
 
 
 class Admission:
     """A call is admitted once, before it changes anything. It then gets every turn that it asks for, in order."""
 
     def __init__(self, what: str, at_once: int, most: int) -> None:
-        self._what, self._at_once, self._most = what, at_once, most
+        self._at_once, self._most = at_once, most
+        self._busy = f"The server is busy with {what}. Try again in {_RETRY_SECONDS} s."
         self._line: list[threading.Event] = []  # the first `at_once` have their turns
         self._lock = threading.Lock()
 
+    @property
+    def nearly_full(self) -> bool:
+        """The last places are for calls that are already being read."""
+        return len(self._line) >= 0.9 * self._most
+
+    def refusal(self) -> Refusal:
+        return Refusal("RESOURCE_EXHAUSTED", "OVERLOADED", self._busy, _RETRY_SECONDS)
+
     def admit(self) -> None:
         if len(self._line) >= self._most:
-            message = f"The server is busy with {self._what}. Try again in {_RETRY_SECONDS} s."
-            raise Refusal("RESOURCE_EXHAUSTED", "OVERLOADED", message, _RETRY_SECONDS)
+            raise self.refusal()
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -30,6 +64,7 @@ class Admission:
             must_wait = len(self._line) > self._at_once
         if must_wait:
             called.wait()
+            right_of_way.give()
         try:
             yield
         finally:
@@ -39,12 +74,14 @@ class Admission:
                     self._line[self._at_once - 1].set()
 
 
-_checks = Admission("checks", at_once=2, most=100)
+checks = Admission("checks", at_once=1, most=100)
+# Fewer at once than the database has connections, so that a compute call's token never waits behind these.
+course_calls = Admission("course calls", at_once=4, most=300)
 
 
 @contextmanager
 def judging() -> Iterator[None]:
     """Decorates the calls that use the judge."""
-    _checks.admit()
-    with _checks.turn():
+    checks.admit()
+    with checks.turn():
         yield

@@ -17,7 +17,7 @@ from layerlab_server.course.dispatch import BULK, LIVE, Dispatcher
 from layerlab_server.course.tokens import Caller
 from layerlab_server.course.watcher import Watcher
 from layerlab_server.errors import Refusal
-from layerlab_server.rpc.admission import Admission
+from layerlab_server.rpc.admission import course_calls
 from layerlab_server.rpc.auth import Authenticator, RateLimit
 
 LONGEST_WAIT = 20
@@ -49,12 +49,10 @@ class CourseServicer(CourseServiceServicer):
         self._authenticator, self._grading, self._link = authenticator, grading, link
         self._calls = RateLimit("calls", burst=200, interval=0.1)
         self._submits = RateLimit("submissions", burst=30, interval=2)
-        # Fewer than the database has connections, so that a compute call's token never waits behind these.
-        self._admission = Admission("course calls", at_once=4, most=300)
 
     def _member(self, context: Context) -> Caller:
-        self._admission.admit()
-        with self._admission.turn():
+        course_calls.admit()
+        with course_calls.turn():
             caller = self._authenticator.member(context.invocation_metadata())
         if not caller.staff:
             self._calls.take(caller.member_id)
@@ -68,11 +66,11 @@ class CourseServicer(CourseServiceServicer):
 
     @contextmanager
     def _writing(self) -> Iterator[sa.Connection]:
-        with self._admission.turn(), self._database.writing() as connection:
+        with course_calls.turn(), self._database.writing() as connection:
             yield connection
 
     def _read(self, action: Action[Request, Reply], caller: Caller, request: Request) -> Reply:
-        with self._admission.turn(), self._database.reading() as connection:
+        with course_calls.turn(), self._database.reading() as connection:
             return action(connection, caller, request)
 
     def _write(self, action: Action[Request, Reply], caller: Caller, request: Request) -> Reply:

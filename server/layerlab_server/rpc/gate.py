@@ -1,6 +1,7 @@
 """What every call passes through: the token, room for its request, and the one place where errors become statuses."""
 
 import logging
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -27,6 +28,7 @@ _LARGEST_REQUESTS_AT_ONCE = 3
 _REQUEST_COPIES = 3  # that gRPC and protobuf make
 _IDLE_MIB = 512  # code, threads and small calls
 _STALLED_SECONDS = 60
+_OVERLOAD_NOTE_SECONDS = 1
 
 
 class Gate:
@@ -39,6 +41,7 @@ class Gate:
         self.ceiling = Ceiling(budgets)
         # Calls that hold memory while they wait on their caller, and since when.
         self.stalled: dict[grpc.ServicerContext, float] = {}
+        self._overload_noted = -math.inf
 
     def authenticate(self, context: grpc.ServicerContext) -> None:
         if self._authenticate:
@@ -92,18 +95,27 @@ class Gate:
     def refused(self, method: str, failure: Exception, started: float) -> Refusal:
         """Records a failure, and gives what the caller may be told of it."""
         if isinstance(failure, Refusal):
-            log.info("%s refused: %s %s", method, failure.code, failure.reason)
+            if failure.reason == "OVERLOADED":
+                self._overloaded(method)
+            else:
+                log.info("%s refused: %s %s", method, failure.code, failure.reason)
             # A copy, since the traceback would keep the request's tensors alive.
             refusal = Refusal(failure.code, failure.reason, failure.message, failure.retry_after)
         else:
             log.error("%s failed", method, exc_info=failure)
             refusal = Refusal("INTERNAL", "INTERNAL", "The server failed, through no fault of yours. Its log says why.")
-        if refusal.reason == "OVERLOADED":
-            for context, since in self.stalled.copy().items():
-                if time.monotonic() - since > _STALLED_SECONDS:
-                    context.cancel()
         self.record(method, refusal.code, started)
         return refusal
+
+    def _overloaded(self, method: str) -> None:
+        """Logs it, and cuts off the stalled. Once a second is enough, of the thousands that a flood brings."""
+        if (now := time.monotonic()) < self._overload_noted + _OVERLOAD_NOTE_SECONDS:
+            return
+        self._overload_noted = now
+        log.info("%s refused: RESOURCE_EXHAUSTED OVERLOADED (logged at most once a second)", method)
+        for context, since in self.stalled.copy().items():
+            if now - since > _STALLED_SECONDS:
+                context.cancel()
 
     def record(self, method: str, code: str, started: float) -> None:
         if self._logs_all:

@@ -4,21 +4,28 @@ import functools
 import importlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import grpc
 
 from layerlab.transport import wire
 from layerlab.v1 import check_pb2, compute_pb2, course_pb2, practice_pb2
 from layerlab_server.errors import Refusal
-from layerlab_server.rpc import public
+from layerlab_server.rpc import admission, public
 from layerlab_server.rpc.compute import ComputeServicer
+from layerlab_server.rpc.door import Door
 from layerlab_server.rpc.gate import Gate, Observer
 from layerlab_server.rpc.stream import Streams
+from layerlab_server.rpc.threads import Threads
 from layerlab_server.rpc.tuning import tune_process
 from layerlab_server.settings import Limits
 
 _UNARY_CALLS_AT_ONCE = 1000
+
+_COMPUTE = compute_pb2.DESCRIPTOR.services_by_name["ComputeService"]
+_CHECK = check_pb2.DESCRIPTOR.services_by_name["CheckService"]
+_PRACTICE = practice_pb2.DESCRIPTOR.services_by_name["PracticeService"]
+_COURSE = course_pb2.DESCRIPTOR.services_by_name["CourseService"]
 
 
 class Backend(Protocol):
@@ -35,8 +42,8 @@ class Server:
         self._backend = backend
         gate = Gate(backend.authenticate if wants_token else None, limits, observer)
         self._ceiling = gate.ceiling
-        # An open stream holds a thread. Threads are started as needed, and an idle one costs little.
-        threads = ThreadPoolExecutor(limits.max_streams + _UNARY_CALLS_AT_ONCE + public.CALLS_AT_ONCE, "rpc")
+        threads = Threads(limits.max_streams + _UNARY_CALLS_AT_ONCE + public.CALLS_AT_ONCE)  # an open stream holds one
+        queues = {_CHECK: admission.checks, _PRACTICE: admission.checks, _COURSE: admission.course_calls}
         options = [
             ("grpc.max_receive_message_length", gate.max_request),
             # Left to grow, each stream's window lets a call that waits for room send tens of MB ahead.
@@ -51,14 +58,16 @@ class Server:
             ("grpc.server.max_pending_requests", 10_000),
             ("grpc.server.max_pending_requests_hard_limit", 20_000),
         ]
-        self._server = grpc.server(threads, options=options)
+        self._server = grpc.server(
+            cast(ThreadPoolExecutor, threads), interceptors=[Door(queues, gate, threads)], options=options
+        )
         compute = ComputeServicer(limits)
         self._streams = Streams(compute, gate, limits)
         services = {
-            compute_pb2.DESCRIPTOR.services_by_name["ComputeService"]: lambda: compute,
-            check_pb2.DESCRIPTOR.services_by_name["CheckService"]: _on_first_use("check", "CheckServicer"),
-            practice_pb2.DESCRIPTOR.services_by_name["PracticeService"]: _on_first_use("practice", "PracticeServicer"),
-            course_pb2.DESCRIPTOR.services_by_name["CourseService"]: backend.course_servicer,
+            _COMPUTE: lambda: compute,
+            _CHECK: _on_first_use("check", "CheckServicer"),
+            _PRACTICE: _on_first_use("practice", "PracticeServicer"),
+            _COURSE: backend.course_servicer,
         }
         ours = {
             service.full_name: {
