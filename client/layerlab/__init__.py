@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from layerlab import aio
+    from layerlab.connecting import connect
     from layerlab.errors import Error, InvalidInput, Timeout, Unavailable
-    from layerlab.lab import Lab, connect
+    from layerlab.lab import Lab
     from layerlab.layers import GELU, LeakyReLU, Linear, ReLU, Sigmoid, SiLU, Softmax, Step, Tanh
 
 __all__ = [
@@ -35,7 +36,7 @@ if not TYPE_CHECKING:
         if name in ("aio", "notebook"):
             return importlib.import_module(f"layerlab.{name}")
         if name in __all__:
-            for home in ("errors", "layers", "lab"):
+            for home in ("errors", "connecting", "layers", "lab"):
                 if found := getattr(importlib.import_module(f"layerlab.{home}"), name, None):
                     globals()[name] = found
                     return found

@@ -7,10 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from layerlab.connecting import connect
 from layerlab.errors import Error, InvalidInput
 from layerlab.feedback import translate
 from layerlab.harness.wording import say
-from layerlab.lab import Lab, connect
+from layerlab.lab import Lab
 
 _shared = cache(connect)
 
