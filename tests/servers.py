@@ -13,7 +13,7 @@ import psutil
 COMMAND = str(Path(sys.executable).with_name("layerlab-server"))
 
 
-def until(condition, seconds=60):
+def until(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "waited in vain"

@@ -1,10 +1,11 @@
 """Joins the database, the worker and the Course service. Each is imported and started only when first needed."""
 
+import gc
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -54,7 +55,9 @@ class Backend:
 
     def course_servicer(self) -> "CourseServicer":
         with self._lock:
-            self._servicer = self._servicer or self._start_course()
+            if self._servicer is None:
+                with _collector_paused():
+                    self._servicer = self._start_course()
             return self._servicer
 
     def require_worker(self) -> None:
@@ -127,3 +130,14 @@ class Backend:
         worker = Worker(self._opened(), dispatcher, grader, watcher.look_now)
         self._closing.enter_context(worker.working())
         self._worker = worker
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Importing SQLAlchemy and DBOS makes many objects, which all stay: to search them for garbage is time lost."""
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+    finally:
+        gc.enable()

@@ -19,34 +19,14 @@ from layerlab.v1.assignment_pb2 import SourceFile, Task
 from layerlab.v1.check_pb2 import Exercise
 from layerlab_server.course import roster, tokens
 from layerlab_server.course.database import Database
+from learner_code import RELU, TANH
+from servers import until
 
 PATIENCE = 120
 DATABASES = ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)]
 COMMAND = [sys.executable, "-c", "from layerlab_server.cli import main; main()"]
 FRAGILE_COMMAND = [sys.executable, str(Path(__file__).with_name("fragile_server.py"))]
 
-RELU = """
-import numpy as np
-
-class ReLU:
-    def forward(self, x):
-        self.x = x
-        return np.maximum(x, 0)
-
-    def backward(self, grad_output):
-        return grad_output * (self.x > 0)
-"""
-TANH = """
-import numpy as np
-
-class Tanh:
-    def forward(self, x):
-        self.y = np.tanh(x)
-        return self.y
-
-    def backward(self, grad_output):
-        return grad_output * (1 - self.y**2)
-"""
 RIGHT = RELU + TANH  # 10 of 10
 HALF_RIGHT = RELU + TANH.replace("(1 - self.y**2)", "(1 + self.y**2)")  # 6 + 2
 WRONG = RELU.replace("maximum", "minimum").replace("> 0", "< 0") + TANH  # 0 + 4
@@ -72,14 +52,6 @@ def work(student, source, **details):
 
 def from_now(**delta):
     return {"seconds": round(time.time() + delta.get("days", 0) * 86400 + delta.get("hours", 0) * 3600)}
-
-
-def eventually(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return value
 
 
 @contextmanager
@@ -121,7 +93,7 @@ class Person:
             found = self.GetSubmission(submission_id=submission.id, wait={"seconds": 20}).submission
             return found.result.status != pb.GRADE_STATUS_QUEUED and found
 
-        return eventually(finished)
+        return until(finished)
 
     def submit(self, source, **fields):
         return self.graded(self.hand_in(source, **fields))
@@ -138,7 +110,7 @@ class Person:
             found.update((grade.student.id, grade.result) for grade in reply.grades)
             return len(found) == len(students)
 
-        eventually(all_found)
+        until(all_found)
         return found
 
     def result(self, student=""):
@@ -154,7 +126,7 @@ class Person:
 
     def regrade(self, **fields):
         handle = self.StartRegrade(assignment_id="hw1", **fields).regrade_id
-        return eventually(lambda: (reply := self.GetRegrade(regrade_id=handle)).done == reply.total and reply)
+        return until(lambda: (reply := self.GetRegrade(regrade_id=handle)).done == reply.total and reply)
 
 
 class Campus:
@@ -201,6 +173,9 @@ class Campus:
         with self.database.writing() as connection:
             member_id = roster.appoint(connection, uuid.uuid4().hex, "teacher").member_id
             return Person(self.channel, *tokens.issue(connection, [("teacher", member_id)]))
+
+    def link(self, person):
+        return f"layerlab://{person.token}@127.0.0.1:{self.port}?tls=0"
 
     def query(self, statement):
         with self.database.reading() as connection:

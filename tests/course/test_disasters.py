@@ -24,12 +24,12 @@ from course.campus import (
     WRONG,
     Campus,
     Person,
-    eventually,
     files,
     refused,
     work,
 )
 from layerlab.v1 import gradebook_pb2 as pb
+from servers import until
 
 pytestmark = pytest.mark.slow
 
@@ -52,7 +52,7 @@ def insisting(call):
             if error.code() != grpc.StatusCode.UNAVAILABLE:
                 raise
 
-    return eventually(answered)[0]
+    return until(answered)[0]
 
 
 def outcome(result):
@@ -83,7 +83,7 @@ def test_killing_everything_at_random_loses_and_doubles_nothing(campus, request)
         clients = pool.map(client, range(50))
         # Blows fall by progress and not by the clock, so that each lands mid-run on any machine.
         for progress, victim in zip(sorted(dice.sample(range(10, 240), len(victims))), victims, strict=True):
-            eventually(lambda progress=progress: len(acknowledged) >= progress)
+            until(lambda progress=progress: len(acknowledged) >= progress)
             if victim == "database":
                 request.getfixturevalue("postgres").crash()
                 request.getfixturevalue("postgres").start()
@@ -107,9 +107,9 @@ def test_a_silent_workers_job_is_taken_over(campus, switch):
     campus.serve("--no-worker")
     first, teacher = campus.work(command=FRAGILE_COMMAND), course_on(campus)
     submission = teacher.hand_in(f"{RIGHT}# hang while {switch} exists")
-    eventually(switch.read_text)
+    until(switch.read_text)
     campus.work()
-    eventually(lambda: len(campus.query("SELECT * FROM workers")) == 2)
+    until(lambda: len(campus.query("SELECT * FROM workers")) == 2)
     assert campus.run("worker", "--probe").returncode == 0
     with campus.database.writing():  # on SQLite, a process that froze while it wrote would stop all others
         first.send_signal(signal.SIGSTOP)
@@ -146,9 +146,9 @@ def test_a_worker_that_is_asked_to_stop_hands_its_jobs_back_unblamed(campus, swi
     campus.serve("--no-worker")
     teacher, worker = course_on(campus), campus.work(command=FRAGILE_COMMAND)
     submission = teacher.hand_in(f"{RIGHT}# hang while {switch} exists")
-    eventually(switch.read_text)
+    until(switch.read_text)
     worker.terminate()
-    eventually(lambda: not campus.query("SELECT * FROM workers"))
+    until(lambda: not campus.query("SELECT * FROM workers"))
     assert campus.query("SELECT starts FROM gradings") == [(0,)]
     switch.unlink()
     assert worker.wait(120) == 0
@@ -189,7 +189,7 @@ def test_a_full_disk_is_refused_clearly_and_harms_nothing(cramped, small_disk, s
     [ada] = teacher.enrol("ada")
     ada.submit(WRONG)
     under_way = ada.hand_in(f"{HALF_RIGHT}# hang while {switch} exists")
-    eventually(switch.read_text)
+    until(switch.read_text)
     with suppress(OSError):
         (small_disk / "filler").write_bytes(bytes(24 << 20))
     with refused("RESOURCE_EXHAUSTED", "disk is full"):
@@ -223,7 +223,7 @@ def test_a_backup_taken_under_load_restores_to_the_same_gradebook(campus, reques
     with ThreadPoolExecutor(1) as pool:
         loading = pool.submit(load)
         try:
-            eventually(lambda: len(names) >= 20 or loading.done())
+            until(lambda: len(names) >= 20 or loading.done())
             before = {"ada", *names}
             if campus.url:
                 subprocess.run(

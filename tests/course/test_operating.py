@@ -11,12 +11,14 @@ from alembic.migration import MigrationContext
 from click.testing import CliRunner
 
 import layerlab
-from course.campus import RIGHT, Campus, Person, eventually, refused, work
-from layerlab_server.cli import main
+from course.campus import RIGHT, Campus, Person, refused, work
+from layerlab_server.cli import last_serve, main
 from layerlab_server.course.database import Database, _postgresql_url
 from layerlab_server.course.tables import metadata
 from layerlab_server.errors import Refusal
+from layerlab_server.settings import Settings
 from layerlab_server.worker.turns import Turns
+from servers import until
 
 
 def run(*arguments):
@@ -78,6 +80,16 @@ def test_tokens_are_created_listed_and_revoked(running):
     assert [token("revoke", "grace").exit_code for _ in range(2)] == [0, 2]
 
 
+def test_a_server_on_postgresql_is_not_given_a_token_in_sqlite(tmp_path):
+    last_serve.record(Settings(tmp_path, "postgresql://user:secret@db/name"))
+    result = run("token", "create", "ada", "--data-dir", tmp_path)
+    assert (result.exit_code, "Give the same --database-url" in result.output) == (2, True)
+    assert [b"secret" in path.read_bytes() for path in tmp_path.iterdir()] == [False]
+
+    (tmp_path / "address.json").write_text('{"port": 4321, "tls_cert": null}')  # which does not name the database
+    assert ":4321" in run("token", "create", "ada", "--data-dir", tmp_path).stdout
+
+
 def test_restore_never_overwrites_and_refuses_a_damaged_backup(tmp_path):
     old, new, backup = tmp_path / "old", tmp_path / "new", tmp_path / "backup.zip"
     assert "holds no database" in run("backup", backup, "--data-dir", old).output
@@ -131,8 +143,8 @@ def test_live_work_goes_ahead_and_a_suspect_runs_alone():
             line = [("bulk", False, False), ("suspect", True, True), ("live", True, False)]
             for place, (name, urgent, alone) in enumerate(line, 1):
                 pool.submit(take, name, urgent=urgent, alone=alone)
-                eventually(lambda place=place: len(turns._line) == place)
-        eventually(lambda: order)
+                until(lambda place=place: len(turns._line) == place)
+        until(lambda: order)
         assert order == [("suspect", set())]
         release.set()
     assert all("suspect" not in beside for _, beside in order)

@@ -3,9 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import pytest
 
-from course.campus import HALF_RIGHT, RELU, RIGHT, UNREADABLE, WRONG, eventually, files, from_now, refused
+from course.campus import HALF_RIGHT, RIGHT, UNREADABLE, WRONG, files, from_now, refused
 from layerlab.v1 import gradebook_pb2 as pb
 from layerlab.v1.assignment_pb2 import MARK_STATUS_MISSING, SourceFile
+from learner_code import RELU
+from servers import until
 
 
 def attempts_left(student):
@@ -106,7 +108,7 @@ def test_one_student_cannot_crowd_out_the_rest(teacher, ada, switch):
         ada.hand_in(f"{RIGHT}# hang while {switch} exists")
     with refused("RESOURCE_EXHAUSTED", "still waiting"):
         ada.hand_in(RIGHT)
-    eventually(switch.read_text)
+    until(switch.read_text)
     assert bo.submit(RIGHT).result.score == 10
     assert switch.read_text() == "x"
     teacher.DeleteMember(member="ada")
@@ -121,7 +123,7 @@ def test_a_flood_of_submits_is_refused_for_that_student_alone(teacher, ada):
         return "Too many submissions" in caught.value.details()
 
     with ThreadPoolExecutor(4) as pool:
-        eventually(lambda: any(list(pool.map(lambda _: limited(), range(32)))))
+        until(lambda: any(list(pool.map(lambda _: limited(), range(32)))))
     assert bo.submit(RIGHT).result.score == 10
 
 

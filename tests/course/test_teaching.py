@@ -3,11 +3,12 @@ import uuid
 
 import pytest
 
-from course.campus import HALF_RIGHT, RIGHT, WRONG, Person, assignment, eventually, from_now, refused, task, work
+from course.campus import HALF_RIGHT, RIGHT, WRONG, Person, assignment, from_now, refused, task, work
 from layerlab.harness.wording import say
 from layerlab.v1 import gradebook_pb2 as pb
 from layerlab.v1.assignment_pb2 import Task
 from layerlab.v1.course_pb2 import ImportedWork
+from servers import until
 
 REVISED = [task("relu", 6), task("tanh", 8)]
 
@@ -99,7 +100,7 @@ def test_a_regrade_that_we_fail_changes_no_grade(teacher, ada, switch):
 
 def test_work_in_progress_is_graded_under_the_revised_tasks(teacher, ada, switch):
     submission = ada.hand_in(f"{RIGHT}# hang while {switch} exists")
-    eventually(switch.read_text)
+    until(switch.read_text)
     teacher.publish(REVISED)
     switch.unlink()
     assert ada.graded(submission).result.score == 14
@@ -197,6 +198,11 @@ def test_empty_and_unreadable_imports_are_not_zeros(teacher):
     a, b = map(teacher.grades("a", "b").get, "ab")
     assert (a.status, b.status) == (pb.GRADE_STATUS_MISSING, pb.GRADE_STATUS_NEEDS_REVIEW)
     assert b.marks[0].report.findings[0].sentences == broken.unreadable
+
+
+def test_work_that_was_trimmed_to_the_limit_is_taken_with_the_reason(teacher):
+    teacher.import_class(work("a", bytes(8 << 20), unreadable=[say("data.py was left out.")]))
+    assert teacher.grades("a")["a"].status == pb.GRADE_STATUS_NEEDS_REVIEW
 
 
 def test_a_slow_submission_does_not_hold_back_its_batch(teacher, switch):

@@ -26,7 +26,7 @@ def jupyterlab(folder, *options):
         arguments = [COMMAND, "notebooks", "--folder", folder / "work", *options, *flags]
         process = psutil.Popen(arguments, stdin=subprocess.DEVNULL, stderr=file, env=os.environ | homes)
     try:
-        until(lambda: "to stop this server" in log.read_text() or process.poll() is not None, 120)
+        until(lambda: "to stop this server" in log.read_text() or process.poll() is not None)
         assert process.poll() is None, log.read_text()
         yield re.search(r"http://127\.0\.0\.1:\d+/\S*token=\w+", log.read_text())[0]
     finally:

@@ -85,7 +85,7 @@ def invitation(tmp_path):
         campus.serve()
         instructor = campus.new_course()
         (student,) = instructor.enrol("ada")
-        staff, link = (f"layerlab://{one.token}@127.0.0.1:{campus.port}?tls=0" for one in (instructor, student))
+        staff, link = campus.link(instructor), campus.link(student)
         with layerlab.connect(staff) as lab:
             lab.course.publish(load(FOLDER / "linear-layer.toml"))
         yield link

@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import time
 from pathlib import Path
 
 import outside
@@ -123,11 +122,3 @@ def descendants(pid):
         family += [status["Pid"] for status in children]
         found += children
     return found
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return result

@@ -11,7 +11,8 @@ from layerlab.v1 import check_pb2 as pb
 from layerlab.v1.assignment_pb2 import MARK_STATUS_NEEDS_REVIEW
 from layerlab_server import judge
 from layerlab_server.course import marks
-from sandbox.class_work import LINEAR, SIGMOID, grade, relu_that_first, score, task, words
+from learner_code import LINEAR, SIGMOID
+from sandbox.class_work import grade, relu_that_first, score, task, words
 
 WRONG = """
 import numpy as np

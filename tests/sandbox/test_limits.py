@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from layerlab.v1.assignment_pb2 import MARK_STATUS_MISSING, MARK_STATUS_NEEDS_REVIEW, SourceFile
-from sandbox.class_work import RELU, SIGMOID, grade, relu_that_first, score, task, words
+from learner_code import RELU, SIGMOID
+from sandbox.class_work import grade, relu_that_first, score, task, words
 
 ORDERS = pytest.mark.parametrize("layers", [("relu", "sigmoid"), ("sigmoid", "relu")], ids="-".join)
 

@@ -7,7 +7,8 @@ from layerlab.v1 import assignment_pb2 as pb
 from layerlab.v1 import report_pb2 as reports
 from layerlab_server.course import marks
 from layerlab_server.errors import Refusal
-from sandbox.class_work import LINEAR, NETWORK, RELU, SIGMOID, grade, score, task, words
+from learner_code import LINEAR, NETWORK, RELU, SIGMOID
+from sandbox.class_work import grade, score, task, words
 
 LINEAR_PARTS = ("output", "grad_input", "grad_weight", "grad_bias", "robustness")
 

@@ -17,7 +17,8 @@ from layerlab.v1.tensor_pb2 import Tensor
 from layerlab_server import judge
 from layerlab_server.course import marks
 from layerlab_server.worker import replies
-from sandbox.class_work import LINEAR, RELU, task, words
+from learner_code import LINEAR, RELU
+from sandbox.class_work import task, words
 
 WRONG = {
     "relu": RELU.replace("np.maximum(x, 0)", "x + 1").replace("(self.x > 0)", "3"),

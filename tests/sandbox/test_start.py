@@ -15,9 +15,11 @@ from layerlab.v1.assignment_pb2 import SourceFile
 from layerlab_server.errors import Refusal
 from layerlab_server.worker.grader import Grader, GradingFailed
 from layerlab_server.worker.sandbox import jail, proof
+from learner_code import RELU
 from sandbox import elsewhere
-from sandbox.class_work import RELU, grade, relu_that_first, score, task
-from sandbox.elsewhere import LANDLOCK_CALLS, descendants, eventually
+from sandbox.class_work import grade, relu_that_first, score, task
+from sandbox.elsewhere import LANDLOCK_CALLS, descendants
+from servers import until
 
 JAILERS = ["sys_chroot", "setuid", "setgid", "kill"]
 
@@ -36,7 +38,7 @@ def family(remote):
         found = [status for status in descendants(remote.process.pid) if not is_gone(status)]
         return len(found) == 4 and found[3]["Seccomp_filters"] > found[2]["Seccomp_filters"] and found
 
-    return eventually(settled)
+    return until(settled)
 
 
 def is_gone(status):
@@ -75,7 +77,7 @@ def test_without_landlock_root_needs_four_capabilities_and_leaves_no_jail(root, 
         assert set(sandbox["Uid"].split()) == set(sandbox["Gid"].split()) == {str(jail.UID)}
         assert int(sandbox["CapPrm"], 16) == 0
         remote.process.kill()
-        eventually(lambda: not list(tmp_path.iterdir()))
+        until(lambda: not list(tmp_path.iterdir()))
 
 
 @pytest.mark.slow
@@ -105,7 +107,7 @@ def test_any_of_its_processes_may_be_killed_without_changing_a_mark():
         for generation in (3, 2, 1, 0):
             processes = family(remote)
             os.kill(int(processes[generation]["Pid"]), signal.SIGKILL)
-            eventually(lambda doomed=processes[generation:]: all(map(is_gone, doomed)))
+            until(lambda doomed=processes[generation:]: all(map(is_gone, doomed)))
             assert score(*grade(remote, RELU, "relu")) == 10
 
 
@@ -129,15 +131,15 @@ def test_nothing_outlives_a_worker_that_is_killed_in_an_endless_loop():
     with elsewhere.grader() as remote:
         processes = family(remote)
         remote.send([task("relu")], [SourceFile(path="a.py", content=relu_that_first("while True: pass").encode())], 1)
-        eventually(lambda: len(descendants(remote.process.pid)) == 5)
+        until(lambda: len(descendants(remote.process.pid)) == 5)
         remote.process.kill()
-        eventually(lambda: all(map(is_gone, processes)))
+        until(lambda: all(map(is_gone, processes)))
 
 
 def test_closing_fails_the_calls_in_progress():
     with ThreadPoolExecutor() as pool:
         with Grader(1) as grader:
             calls = [pool.submit(grade, grader, relu_that_first("import time; time.sleep(99)"), "relu") for _ in "abc"]
-            eventually(lambda: all(call.running() for call in calls))
+            until(lambda: all(call.running() for call in calls))
         for call in calls:
             assert isinstance(call.exception(), GradingFailed)

@@ -1,4 +1,4 @@
-"""The `layerlab-server` command. Each verb is a module here, imported only when it is run."""
+"""The `layerlab-server` command. Each of VERBS is a module here, imported only when it is run. Start at `serve`."""
 
 import click
 

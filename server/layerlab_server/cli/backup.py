@@ -9,7 +9,7 @@ from layerlab_server.settings import Settings
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-@with_settings
+@with_settings(address=False)
 def command(settings: Settings, file: Path) -> None:
     """Copy the SQLite database and the certificate into the zip FILE. The server may go on running."""
     if settings.database_url:

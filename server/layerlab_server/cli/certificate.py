@@ -6,7 +6,7 @@ from layerlab_server.settings import Settings
 
 
 @click.command()
-@with_settings
+@with_settings(database=False)
 def command(settings: Settings) -> None:
     """Print the server's certificate, for stock gRPC clients. The key is never printed."""
     if not settings.uses_tls:

@@ -13,7 +13,7 @@ from layerlab_server.settings import Settings
 
 
 @click.command()
-@with_settings
+@with_settings(database=False)
 def command(settings: Settings) -> None:
     """Exit with 0 if the server on this machine is serving, and with 1 if it is not."""
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)

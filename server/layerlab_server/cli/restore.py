@@ -9,7 +9,7 @@ from layerlab_server.settings import Settings
 
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@with_settings
+@with_settings(address=False)
 def command(settings: Settings, file: Path) -> None:
     """Unpack the backup FILE into a data folder that holds no database yet."""
     if settings.database_url:

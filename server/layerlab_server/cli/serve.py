@@ -10,8 +10,9 @@ import grpc
 
 from layerlab.transport.address import Endpoint
 from layerlab_server.backend import Backend
-from layerlab_server.cli import options
-from layerlab_server.cli.options import option
+from layerlab_server.cli import last_serve
+from layerlab_server.cli.logs import start_logging
+from layerlab_server.cli.options import option, slots_option, with_settings
 from layerlab_server.rpc import metrics, tls
 from layerlab_server.rpc.server import Server
 from layerlab_server.settings import Limits, Settings
@@ -22,9 +23,9 @@ _POSITIVE = click.IntRange(1)
 
 
 @click.command()
-@options.with_settings
+@with_settings()
 @option("--no-worker", "Leave grading to separate workers.", is_flag=True)
-@options.slots
+@slots_option
 @option("--metrics-port", "Serve Prometheus metrics on this port.", type=click.IntRange(0, 65535))
 @option("--metrics-host", "The address for metrics, which want no token.", default="127.0.0.1")
 @option("--log-level", "debug logs every call.", type=click.Choice(["debug", "info", "warning"], False), default="info")
@@ -45,7 +46,7 @@ def command(
     **limits: Any,
 ) -> None:
     """Run the server, with a grading worker."""
-    options.start_logging(log_level)
+    start_logging(log_level)
     signals: queue.SimpleQueue[int] = queue.SimpleQueue()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda received, _: signals.put(received))
@@ -65,7 +66,7 @@ def command(
         server = Server(backend, Limits(**limits), settings.wants_token, observer)
         settings = replace(settings, port=server.bind(str(Endpoint(settings.host, settings.port)), credentials))
         backend.start()
-        options.record_address(settings)
+        last_serve.record(settings)
         server.start()
         log.info(
             "listening on %s (%s, %s)",

@@ -20,13 +20,13 @@ def _transaction(settings: Settings) -> Iterator[sa.Connection]:
 
 @click.group()
 def command() -> None:
-    """Create, list and revoke tokens. Give the same settings as to `serve`."""
+    """Create, list and revoke tokens. Give the --data-dir or --database-url that `serve` has."""
 
 
 @command.command()
 @click.argument("name")
 @click.option("--course", help="Make NAME staff of this course, which is created if need be.")
-@with_settings
+@with_settings()
 def create(settings: Settings, name: str, course: str | None) -> None:
     """Print a new invitation link for NAME. Without --course it can only compute and check."""
     inputs.text("A token's name", name, 200, needed=True)
@@ -38,7 +38,7 @@ def create(settings: Settings, name: str, course: str | None) -> None:
 
 
 @command.command("list")
-@with_settings
+@with_settings(address=False)
 def list_tokens(settings: Settings) -> None:
     """List the live tokens. The tokens themselves are not stored, so they cannot be shown."""
     with _transaction(settings) as connection:
@@ -55,7 +55,7 @@ def list_tokens(settings: Settings) -> None:
 
 @command.command()
 @click.argument("id_or_name")
-@with_settings
+@with_settings(address=False)
 def revoke(settings: Settings, id_or_name: str) -> None:
     """Revoke the token with this id, such as t3, or this name. Running servers need no restart."""
     with _transaction(settings) as connection:

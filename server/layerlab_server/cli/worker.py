@@ -6,7 +6,8 @@ from contextlib import closing
 
 import click
 
-from layerlab_server.cli.options import slots, start_logging, with_settings
+from layerlab_server.cli.logs import start_logging
+from layerlab_server.cli.options import slots_option, with_settings
 from layerlab_server.course import heartbeats
 from layerlab_server.course.database import Database
 from layerlab_server.settings import Settings
@@ -15,9 +16,9 @@ log = logging.getLogger(__name__)
 
 
 @click.command()
-@slots
+@slots_option
 @click.option("--probe", is_flag=True, help="Only exit with 0 if a worker on this host is alive, and else with 1.")
-@with_settings
+@with_settings(address=False)
 def command(settings: Settings, slots: int | None, probe: bool) -> None:
     """Grade the submissions that servers put in the database. It listens on no port."""
     start_logging()

@@ -1,7 +1,6 @@
 """What staff do to grades: extensions, overrides, manual marks and regrades."""
 
 import time
-from collections import defaultdict
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
@@ -10,7 +9,8 @@ from layerlab.v1 import course_pb2 as pb
 from layerlab.v1.gradebook_pb2 import Assignment, Score
 from layerlab_server.course import assignments, history, inputs, roster, rules
 from layerlab_server.course.dispatch import Dispatcher
-from layerlab_server.course.gradebook import Records
+from layerlab_server.course.paging import page
+from layerlab_server.course.records import Records
 from layerlab_server.course.tables import assignments as assignment_table
 from layerlab_server.course.tables import extensions, gradings, members, regrades, scores, submissions
 from layerlab_server.course.tokens import Caller
@@ -99,9 +99,11 @@ def set_scores(connection: sa.Connection, caller: Caller, request: pb.SetScoresR
 
 def _progress(connection: sa.Connection, regrade_id: int) -> tuple[int, int]:
     """How many gradings there are, and how many are done."""
-    query = sa.select(gradings.c.done, sa.func.count()).where(gradings.c.regrade_id == regrade_id)
-    counts = defaultdict(int, [(done, count) for done, count in connection.execute(query.group_by(gradings.c.done))])
-    return counts[True] + counts[False], counts[True]
+    query = sa.select(sa.func.count(), sa.func.count().filter(gradings.c.done)).where(
+        gradings.c.regrade_id == regrade_id
+    )
+    total, done = connection.execute(query).one()
+    return total, done
 
 
 def start_regrade(
@@ -140,7 +142,7 @@ def get_regrade(connection: sa.Connection, caller: Caller, request: pb.GetRegrad
     columns = gradings.c.id, gradings.c.submission_id, gradings.c.changes, members.c.login, number.label("number")
     query = sa.select(*columns).select_from(gradings.join(submissions).join(members))
     query = query.where(gradings.c.regrade_id == regrade_id, gradings.c.changes.is_not(None))
-    rows, token = inputs.page(connection, query, gradings.c.id, request)
+    rows, token = page(connection, query, gradings.c.id, request)
     total, done = _progress(connection, regrade_id)
     reply = pb.GetRegradeResponse(total=total, done=done, next_page_token=token)
     for row in rows:

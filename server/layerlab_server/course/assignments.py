@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from layerlab.v1 import course_pb2 as pb
 from layerlab.v1.gradebook_pb2 import COUNTING_BEST, FEEDBACK_FULL, Assignment, Counting, Feedback
 from layerlab_server.course import history, inputs, roster
+from layerlab_server.course.paging import page
 from layerlab_server.course.tables import assignments, revisions, submissions
 from layerlab_server.course.tasks import completed_tasks
 from layerlab_server.course.tokens import Caller
@@ -131,6 +132,6 @@ def list_assignments(
     connection: sa.Connection, caller: Caller, request: pb.ListAssignmentsRequest
 ) -> pb.ListAssignmentsResponse:
     query = _CURRENT.where(assignments.c.course_id == caller.course_id)
-    rows, token = inputs.page(connection, query, assignments.c.name, request)
+    rows, token = page(connection, query, assignments.c.name, request)
     specs = [Assignment.FromString(row.spec) for row in rows]
     return pb.ListAssignmentsResponse(assignments=specs, next_page_token=token)

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from layerlab_server.course.database import FILE_NAME, LOCK_SECONDS, private_folder
+from layerlab_server.course.data_folder import private_folder
+from layerlab_server.course.database import FILE_NAME, LOCK_SECONDS
 from layerlab_server.errors import Refusal
 
 CERTIFICATE = "tls.pem"

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -13,6 +13,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 
+from layerlab_server.course.data_folder import private_file
 from layerlab_server.errors import Refusal
 
 FILE_NAME = "layerlab.sqlite"
@@ -90,33 +91,6 @@ class Database:
             except CommandError as error:
                 message = f"The database was written by a newer layerlab ({error}). Upgrade this one."
                 raise Refusal("FAILED_PRECONDITION", "DATABASE_TOO_NEW", message) from error
-
-
-def private_folder(folder: Path) -> None:
-    """Makes it if need be. If it holds nothing yet, only its owner may read it from now on."""
-    with _in_data_dir(folder):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with suppress(PermissionError):  # a volume that is lent to us; the files are still ours alone
-        if not any(folder.iterdir()):
-            folder.chmod(0o700)
-
-
-def private_file(path: Path) -> Path:
-    """Only its owner may read it. SQLite gives its side files the same mode."""
-    private_folder(path.parent)
-    with _in_data_dir(path.parent):
-        if not path.exists():  # closing a descriptor of a file in use would drop SQLite's locks on it
-            path.touch(mode=0o600)
-    return path.resolve()
-
-
-@contextmanager
-def _in_data_dir(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        message = f"Cannot keep data in {folder}: {error.strerror}. Choose another folder."
-        raise Refusal("FAILED_PRECONDITION", "BAD_DATA_DIR", message) from error
 
 
 def _postgresql_url(text: str) -> sa.URL:

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from layerlab.v1 import course_pb2 as pb
 from layerlab.v1.gradebook_pb2 import Event
-from layerlab_server.course import inputs
+from layerlab_server.course.paging import page
 from layerlab_server.course.rules import timestamp
 from layerlab_server.course.tables import assignments, events, members
 from layerlab_server.course.tokens import Caller
@@ -41,7 +41,7 @@ def list_events(connection: sa.Connection, caller: Caller, request: pb.ListEvent
         query = query.where(assignments.c.name == request.assignment_id)
     if request.student:
         query = query.where(members.c.login == request.student)
-    rows, token = inputs.page(connection, query, events.c.id, request)
+    rows, token = page(connection, query, events.c.id, request)
     found = [
         Event(
             time=timestamp(row.created),

@@ -1,17 +1,13 @@
-"""Checks that many requests share, and paging."""
+"""Checks that many requests share."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence, Sized
-from typing import Any, Protocol
+from collections.abc import Iterable, Sized
 
-import sqlalchemy as sa
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from layerlab_server.course.tables import Query, Row
 from layerlab_server.errors import Refusal
 
-PAGE, LARGEST_PAGE = 200, 1000
 LAST_SECOND = 32_503_680_000  # the year 3000: the sum of two such times is still a Timestamp
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -21,7 +17,7 @@ def invalid(reason: str, message: str) -> Refusal:
 
 
 def quoted(text: str) -> str:
-    """A caller's text, fit for a message of any length of it."""
+    """A caller's text, cut to fit in a message."""
     return repr(text if len(text) <= 80 else text[:80] + "…")
 
 
@@ -64,20 +60,3 @@ def seconds(what: str, time: Timestamp) -> float:
 def row_id(value: str) -> int:
     """The number in an id that we gave out, or 0, which no row has."""
     return int(value) if re.fullmatch(r"[0-9]{1,9}", value) else 0
-
-
-class Paged(Protocol):
-    page_size: int
-    page_token: str
-
-
-def page(connection: sa.Connection, query: Query, key: sa.Column[Any], request: Paged) -> tuple[Sequence[Row], str]:
-    """The rows after the request's token, by `key`, and the next token."""
-    size = min(request.page_size or PAGE, LARGEST_PAGE)
-    if request.page_token:
-        after = row_id(request.page_token) if isinstance(key.type, sa.Integer) else request.page_token
-        if not after:
-            raise invalid("BAD_PAGE_TOKEN", "A page token must be the `next_page_token` of the last reply.")
-        query = query.where(key > after)
-    rows = connection.execute(query.order_by(key).limit(size + 1)).all()
-    return rows[:size], str(getattr(rows[size - 1], key.name)) if len(rows) > size else ""

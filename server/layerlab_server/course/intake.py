@@ -15,7 +15,7 @@ from layerlab.v1.gradebook_pb2 import Member
 from layerlab.v1.report_pb2 import Text
 from layerlab_server.course import assignments, inputs, jobs, roster
 from layerlab_server.course.dispatch import Dispatcher
-from layerlab_server.course.gradebook import Records
+from layerlab_server.course.records import Records
 from layerlab_server.course.tables import members, submissions, uploads
 from layerlab_server.course.tokens import Caller
 from layerlab_server.errors import Refusal
@@ -33,8 +33,10 @@ class Upload:
     def __init__(self, files: Sequence[SourceFile], unreadable: Sequence[Text] = ()) -> None:
         inputs.at_most("files", files, MOST_FILES)
         inputs.at_most("reasons why work is unreadable", unreadable, MOST_FILES)
-        self.size = sum(len(file.content) for file in files) + sum(text.ByteSize() for text in unreadable)
-        if self.size > LARGEST_WORK:
+        # Each has the limit to itself: the note that a file was left out must not take the others past it.
+        sizes = sum(len(file.content) for file in files), sum(text.ByteSize() for text in unreadable)
+        self.size = sum(sizes)
+        if max(sizes) > LARGEST_WORK:
             rule = f"A submission can have {LARGEST_WORK // MIB} MiB, and this has {self.size / MIB:.1f}"
             raise inputs.invalid("TOO_LARGE", f"{rule}. Leave out data sets, and clear a notebook's outputs.")
         for file in files:

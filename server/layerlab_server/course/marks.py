@@ -51,6 +51,7 @@ def validate_weights(task: pb.Task) -> None:
 
 
 def awaiting(task: pb.Task) -> pb.Mark:
+    """For a manual task."""
     return pb.Mark(task=task.id, status=pb.MARK_STATUS_AWAITING_MARKS, max_score=task.points)
 
 

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from layerlab.v1 import course_pb2 as pb
 from layerlab.v1.gradebook_pb2 import ROLE_STAFF, ROLE_STUDENT, ROLE_UNSPECIFIED, Member
 from layerlab_server.course import history, inputs, tokens
+from layerlab_server.course.paging import page
 from layerlab_server.course.tables import Row, courses, events, members, submissions
 from layerlab_server.course.tables import tokens as token_table
 from layerlab_server.course.tokens import Caller
@@ -112,7 +113,7 @@ def add(connection: sa.Connection, caller: Caller, request: pb.AddMembersRequest
 
 def list_members(connection: sa.Connection, caller: Caller, request: pb.ListMembersRequest) -> pb.ListMembersResponse:
     query = sa.select(members).where(members.c.course_id == caller.course_id)
-    rows, token = inputs.page(connection, query, members.c.login, request)
+    rows, token = page(connection, query, members.c.login, request)
     return pb.ListMembersResponse(members=map(message, rows), next_page_token=token)
 
 

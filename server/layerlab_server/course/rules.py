@@ -118,7 +118,7 @@ def lateness(terms: Terms, attempt: Attempt) -> tuple[float, float]:
 
 
 def usable(marks: Sequence[Mark]) -> bool:
-    """Other work uses no attempt and displaces no grade: it needs review, or we found nothing in it."""
+    """Not so if it needs review, or we found nothing in it. Such work uses no attempt."""
     statuses = {mark.status for mark in marks}
     found = MARK_STATUS_GRADED in statuses or MARK_STATUS_MISSING not in statuses
     return found and MARK_STATUS_NEEDS_REVIEW not in statuses

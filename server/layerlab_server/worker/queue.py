@@ -12,7 +12,8 @@ from pathlib import Path
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer
 
 from layerlab_server.course import bell, dispatch, heartbeats
-from layerlab_server.course.database import Database, private_file, refusing
+from layerlab_server.course.data_folder import private_file
+from layerlab_server.course.database import Database, refusing
 from layerlab_server.course.dispatch import BULK, LIVE, Dispatcher
 from layerlab_server.errors import Refusal
 from layerlab_server.worker.batch import Batches

@@ -9,9 +9,8 @@ from contextlib import suppress
 import numpy as np
 
 from layerlab.harness import run
-from layerlab.harness.records import Attempt, Case
+from layerlab.harness.records import Case
 from layerlab.harness.source import GRADING_IMPORTS, Files
-from layerlab.harness.wording import error, say
 from layerlab.v1 import check_pb2 as pb
 
 # The second row needs shared libraries of the system, which a sandbox cannot open.
@@ -44,9 +43,7 @@ def attempt(exercise: bytes, cases: Sequence[Case], seed: int) -> bytes:
     reply = pb.Attempt()
     try:
         run.attempt(_scope, pb.Exercise.FromString(exercise), list(cases)).write(reply)
-    except MemoryError:
-        raise
-    except Exception as fault:  # the harness reports a learner's faults, so this one is ours
+    except Exception as failure:
         reply.Clear()
-        Attempt(remarks=[error(say("The grader failed on this code: {fault}", fault=repr(fault)))]).write(reply)
+        run.our_failure(failure).write(reply)
     return reply.SerializeToString()

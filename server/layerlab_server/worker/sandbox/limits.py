@@ -1,3 +1,5 @@
+"""Apart from the rest of the sandbox, so that it can be imported on any system."""
+
 from dataclasses import dataclass
 
 
