@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from layerlab.errors import Error
 from layerlab.feedback import translate
-from layerlab.grading import work
+from layerlab.grading import collecting
 from layerlab.grading.archives import Entry, Limits
 from layerlab.grading.intake import read_class
 from layerlab.lms.people import Person
@@ -44,7 +44,9 @@ def paths(found):
 
 
 def collect(files):
-    return work.collect(Entry(path, len(data), lambda data=data: io.BytesIO(data)) for path, data in files.items())
+    return collecting.collect(
+        Entry(path, len(data), lambda data=data: io.BytesIO(data)) for path, data in files.items()
+    )
 
 
 def problems(found):
@@ -93,6 +95,12 @@ def test_a_canvas_download(intake):
     }
     assert [handin.student.name for handin in found.handins if handin.late] == ["lindqvisttove", ""]
     assert "only text.html" in problems(found.handins[3].work())
+
+
+def test_a_module_that_canvas_renamed_gets_its_name_back_and_no_two_files_share_one(intake):
+    earlier = zipped({"main.py": b"import layers", "layers.py": CODE, "old/layers.py": CODE})
+    found = intake({"chenbo_48400_9918001_hw.zip": earlier, "chenbo_48400_9918002_layers-1.py": CODE})
+    assert paths(found) == {"48400": ["old/old/layers.py", "main.py", "old/layers.py", "layers.py"]}
 
 
 def test_a_moodle_download(intake):
@@ -203,7 +211,7 @@ def bzip2():
     ids=lambda value: "" if isinstance(value, bytes) else value,
 )
 def test_a_students_archive_is_refused_with_the_cause(monkeypatch, name, content, cause):
-    monkeypatch.setattr(work, "UNPACKED", Limits(files=10, size=10_000))
+    monkeypatch.setattr(collecting, "UNPACKED", Limits(files=10, size=10_000))
     found = collect({name: content})
     assert not found.files
     assert cause in problems(found)

@@ -90,6 +90,12 @@ def test_another_maximum_is_refused_unless_told_to_scale(sheet):
     assert cells(content.decode())[3][5:7] == ["3.50", "9.00"]
 
 
+def test_an_assignment_that_is_worth_nothing_is_filled_in(sheet):
+    worthless = sheet(CANVAS.replace("10.00", "0.00"), Assignment(id="hw1", tasks=[Task(points=0)]))
+    content, _ = worthless.fill([(Person("48213"), 0.0)], 0)
+    assert cells(content.decode())[3][6] == "0.00"
+
+
 def test_a_column_is_never_guessed(sheet):
     with pytest.raises(Error, match=r"no column fits 'lab2'.*--column.*HW1 Layers"):
         sheet(CANVAS, Assignment(id="lab2", tasks=HW1.tasks))

@@ -135,6 +135,17 @@ def test_marks_read_the_same_however_they_were_typed(saved, text):
     assert marks(saved(text)) == [("mokafor", "essay", 3.5), ("zhang", "essay", None)]
 
 
+def test_exercises_with_like_ids_each_get_their_own_column(saved):
+    def read(text):
+        tasks = [Task(id=name, points=4, manual=True) for name in ("1", "1(a)", "1 (b)", "1.1", "11")]
+        return {score.task: score.score for score in read_marks(saved(text), tasks, PEOPLE)}
+
+    assert read("student,1(A),1b (4 points),1.1\nzhang,1,2,3") == {"1(a)": 1, "1 (b)": 2, "1.1": 3}
+    assert read("student,1 [4],11\nzhang,1,2") == {"1": 1, "11": 2}
+    with pytest.raises(Error, match=r"'1-1' could be 1\.1 or 11"):
+        read("student,1-1\nzhang,1")
+
+
 def test_an_override_needs_a_column_that_says_so(saved):
     text = "student,gelu,gelu override,total override\nzhang,0,2,5\n"
     assert marks(saved(text)) == [("zhang", "gelu", 2), ("zhang", "", 5)]

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import layerlab
+import outside
 from course.campus import Campus
 from layerlab.course.work import write_work
 from layerlab.v1.gradebook_pb2 import Member
@@ -33,7 +34,7 @@ def staff(campus):
     """The link of the instructor of a new course."""
     instructor = campus.new_course()
     instructor.GetCaller()  # waits for the server
-    return f"layerlab://{instructor.token}@127.0.0.1:{campus.port}?tls=0"
+    return campus.link(instructor)
 
 
 @pytest.fixture
@@ -92,6 +93,37 @@ def test_a_notebook_goes_without_outputs_and_with_what_it_imports(cli, start, st
 
     assert "Score: 8 / 8" in cli("course", "show", "hw1", "ada", "--save", "saved", link=staff)
     assert sorted(path.name for path in Path("saved").iterdir()) == ["hw1.ipynb", "right.py"]
+
+
+def test_a_written_answer_reaches_the_instructor(cli, start, staff):
+    ada, _ = start(more=ESSAY)
+    essay = f"Two linear layers are one. ![](data:image/png;base64,{'A' * (9 << 20)})"
+    cells = [{"cell_type": "code", "source": RIGHT}, {"cell_type": "markdown", "source": [essay]}]
+    Path("hw1.ipynb").write_text(json.dumps({"cells": cells, "nbformat": 4}))
+    assert "8 / 10" in cli("submit", "hw1", "hw1.ipynb", link=ada)
+    cli("course", "show", "hw1", "ada", "--save", "saved", link=staff)
+    assert "Two linear layers are one." in Path("saved/hw1.ipynb").read_text()
+
+
+@pytest.mark.slow
+def test_the_form_skips_only_a_repeat_of_what_it_sent_last(start):
+    outside.package("ipywidgets")
+    ada, _ = start('counts = "last"')
+    link, row, outcome = layerlab.notebook.hand_in("hw1").children
+    link.value, row.children[0].value = ada, "hw1.ipynb"
+
+    def press(text):
+        Path("hw1.ipynb").write_text(text)
+        row.children[1].click()
+
+    for code, essay in [(RIGHT, ""), (RIGHT, ""), (WRONG, ""), (RIGHT, ""), (RIGHT, "I forgot this.")]:
+        press(
+            json.dumps({"cells": [{"cell_type": "code", "source": code}, {"cell_type": "markdown", "source": essay}]})
+        )
+    press('{"cells": [')
+    assert "hw1.ipynb is truncated" in outcome.value
+    with layerlab.connect(ada) as lab:
+        assert [card.score for card in lab.attempts("hw1")] == [8, WRONG_SCORE, 8, 8]
 
 
 def test_saved_files_stay_in_their_folder(tmp_path):

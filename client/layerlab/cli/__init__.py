@@ -1,4 +1,4 @@
-"""The `layerlab` command. Each verb is a module here."""
+"""The `layerlab` command. Each of VERBS is a module here, imported only when it is run."""
 
 import click
 

@@ -10,28 +10,14 @@ from typing import Any
 
 import click
 
-import layerlab
-from layerlab.cli.grade import sheet_options
+from layerlab.cli.options import FILE, FOLDER, address_option, course_at, sheet_options
 from layerlab.cli.terminal import show
 from layerlab.course import listing
 from layerlab.course.client import Course
 from layerlab.course.work import write_work
 from layerlab.errors import Error
+from layerlab.lms.text import as_text
 from layerlab.times import shown
-
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_FOLDER = click.Path(file_okay=False, path_type=Path)
-
-address_option = click.option(
-    "--address", metavar="LINK", envvar="LAYERLAB_ADDRESS", show_envvar=True, help="Your invitation link."
-)
-
-
-def course_at(address: str | None) -> layerlab.Lab:
-    """A private server would do no good here: its course ends with the command."""
-    if not address:
-        raise click.UsageError("Give your invitation link, with --address LINK or in LAYERLAB_ADDRESS.")
-    return layerlab.connect(address)
 
 
 @click.group("course")
@@ -54,7 +40,7 @@ def _verb(function: Callable[..., None]) -> click.Command:
 
 
 @_verb
-@click.argument("file", metavar="ASSIGNMENT.toml", type=_FILE)
+@click.argument("file", metavar="ASSIGNMENT.toml", type=FILE)
 def publish(course: Course, file: Path) -> None:
     """Publish an assignment, or revise it."""
     reply = course.publish(file)
@@ -72,14 +58,12 @@ def assignments(course: Course) -> None:
 
 
 @_verb
-@click.argument("file", metavar="ROSTER", type=_FILE)
+@click.argument("file", metavar="ROSTER", type=FILE)
 @click.option(
     "--out", default="links.csv", show_default=True, type=click.Path(path_type=Path), help="A new file for the links."
 )
 def roster(course: Course, file: Path, out: Path) -> None:
     """Import a roster, and write a link for each new student."""
-    from layerlab.grading.gradebook import as_text
-
     # The server cannot show a link twice, so the file is made first and never replaces another.
     try:
         links = open(out, "x", encoding="utf-8-sig", newline="", opener=functools.partial(os.open, mode=0o600))  # noqa: SIM115
@@ -108,8 +92,8 @@ def members(course: Course) -> None:
 
 @_verb
 @click.argument("member")
-@click.option("--name", default="")
-@click.option("--email", default="")
+@click.option("--name", default="", help="Their full name.")
+@click.option("--email", default="", help="Their email address.")
 def add_staff(course: Course, member: str, name: str, email: str) -> None:
     """Add a member of staff, and print their link."""
     click.echo(course.add_staff(member, name=name, email=email).link)
@@ -127,7 +111,7 @@ def reissue(course: Course, member: str) -> None:
 @click.argument("student")
 @click.option("--due", metavar="TIME", help='Their own due time, such as "2027-02-15 23:59 -05:00".')
 @click.option("--attempts", type=click.IntRange(0, 1000), help="Attempts beyond the limit; 0 alone withdraws it all.")
-@click.option("--reason", default="")
+@click.option("--reason", default="", help="Why, for the history.")
 def extend(course: Course, assignment: str, student: str, due: str | None, attempts: int | None, reason: str) -> None:
     """Grant an extension, in place of the student's earlier one."""
     if due is None and attempts is None:
@@ -159,9 +143,9 @@ def override(
 
 @_verb
 @click.argument("assignment")
-@click.argument("file", metavar="TABLE", type=_FILE)
+@click.argument("file", metavar="TABLE", type=FILE)
 def marks(course: Course, assignment: str, file: Path) -> None:
-    """Import marks for manual exercises from a table."""
+    """Import manual marks and overrides from a table."""
     click.echo(f"Marks changed: {course.import_marks(assignment, file)}.")
 
 
@@ -177,7 +161,7 @@ def attempts(course: Course, assignment: str, student: str) -> None:
 @click.argument("assignment")
 @click.argument("student", default="")
 @click.option("--attempt", type=int, help="One attempt, by its number. Default: the grade that counts.")
-@click.option("--save", type=_FOLDER, help="Write the attempt's files into this new folder.")
+@click.option("--save", type=FOLDER, help="Write the attempt's files into this new folder.")
 def _show(course: Course, assignment: str, student: str, attempt: int | None, save: Path | None) -> None:
     """Show a student's grade or attempt, with its feedback."""
     card = course.grade(assignment, student) if attempt is None else course.attempt(assignment, attempt, student)
@@ -213,7 +197,7 @@ def regrade(course: Course, assignment: str, students: tuple[str, ...]) -> None:
 
 @_verb
 @click.argument("assignment")
-@click.option("--out", required=True, type=_FOLDER, help="The folder for results.")
+@click.option("--out", required=True, type=FOLDER, help="The folder for results.")
 @sheet_options
 def export(course: Course, assignment: str, out: Path, sheet_path: Path | None, **options: Any) -> None:
     """Write grades.csv, the report and feedback; fill in a sheet."""
@@ -221,8 +205,8 @@ def export(course: Course, assignment: str, out: Path, sheet_path: Path | None, 
 
 
 @_verb
-@click.option("--assignment", default="")
-@click.option("--student", default="")
+@click.option("--assignment", default="", help="Only what concerns this assignment.")
+@click.option("--student", default="", help="Only what concerns this student.")
 def history(course: Course, assignment: str, student: str) -> None:
     """List what staff have done, and what regrades changed."""
     click.echo(listing.history(course.history(assignment, student)))
@@ -232,5 +216,5 @@ def history(course: Course, assignment: str, student: str) -> None:
 @click.argument("member")
 @click.confirmation_option(prompt="Delete this member with all their submissions and scores, for good?")
 def delete(course: Course, member: str) -> None:
-    """Delete a student's data."""
+    """Delete a member, with all their data."""
     click.echo(f"Deleted. Submissions removed: {course.delete(member)}.")

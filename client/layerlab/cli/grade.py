@@ -1,7 +1,7 @@
 """`layerlab grade`: from the LMS's download to the LMS's upload."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, tzinfo
@@ -10,19 +10,7 @@ from pathlib import Path
 import click
 
 import layerlab
-
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-
-
-def sheet_options(verb: Callable[..., None]) -> Callable[..., None]:
-    for option in (
-        click.option("--missing-as-zero", is_flag=True, help="Count a skipped exercise as 0, if others are graded."),
-        click.option("--scale", is_flag=True, help="Scale the scores if the sheet has another maximum."),
-        click.option("--column", help="The sheet's column to fill in, if the assignment's title does not find it."),
-        click.option("--sheet", "sheet_path", type=_FILE, help="A Canvas gradebook or Moodle worksheet to fill in."),
-    ):
-        verb = option(verb)
-    return verb
+from layerlab.cli.options import FILE, FOLDER, sheet_options
 
 
 def _zone(context: click.Context, parameter: click.Parameter, name: str | None) -> tzinfo | None:
@@ -44,11 +32,11 @@ def _interruptible() -> Iterator[None]:
 
 
 @click.command()
-@click.argument("assignment_path", metavar="ASSIGNMENT.toml", type=_FILE)
+@click.argument("assignment_path", metavar="ASSIGNMENT.toml", type=FILE)
 @click.argument("source", metavar="FOLDER_OR_ZIP", type=click.Path(exists=True, path_type=Path))
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder for results.")
-@click.option("--roster", type=_FILE, help="The class list, for names and for those who handed in nothing.")
-@click.option("--marks", type=_FILE, help="A table of marks for manual exercises, and overrides.")
+@click.option("--out", required=True, type=FOLDER, help="The folder for results.")
+@click.option("--roster", type=FILE, help="The class list, for names and for those who handed in nothing.")
+@click.option("--marks", type=FILE, help="A table of marks for manual exercises, and overrides.")
 @sheet_options
 @click.option("--prefix", default="", help="Text to strip from the start of each file or folder name.")
 @click.option("--layout", type=click.Choice(["plain", "canvas", "moodle", "blackboard"]), help="Default: recognised.")
@@ -79,7 +67,7 @@ def command(
     from layerlab import assignment as assignment_file
     from layerlab.grading.intake import read_class
     from layerlab.grading.results import Results
-    from layerlab.grading.run import graded, prepared, publish
+    from layerlab.grading.sending import graded, prepared, publish
     from layerlab.lms.marks import read_marks
     from layerlab.lms.roster import read_roster
     from layerlab.lms.systems import read_sheet

@@ -5,11 +5,12 @@ from pathlib import Path
 import click
 
 from layerlab.assignment import load
+from layerlab.cli.options import FILE
 from layerlab.lms.gradescope.archive import write_autograder
 
 
 @click.command("gradescope")
-@click.argument("file", metavar="ASSIGNMENT.toml", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", metavar="ASSIGNMENT.toml", type=FILE)
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Default: ID-autograder.zip.")
 def command(file: Path, out: Path | None) -> None:
     """Build the autograder zip for a Gradescope programming assignment."""

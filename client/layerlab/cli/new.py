@@ -28,7 +28,7 @@ _USUAL = ("linear", "sigmoid", "relu", "gelu")
     multiple=True,
     type=click.Choice(LAYERS[:-1], case_sensitive=False),
     metavar="NAME",
-    help=f"An exercise, in place of the usual or found ones: {', '.join(LAYERS[:-1])}.",
+    help=f"An exercise, in place of the usual or found ones. Repeat it for more: {', '.join(LAYERS[:-1])}.",
 )
 @click.option(
     "--stack", type=read_stack, metavar="LIST", help="Add a network of these sizes and activations: 4,5,relu,3."

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from layerlab.cli.options import FOLDER
 from layerlab.errors import Error
 from layerlab.feedback.language import CHINESE, choose, translate
 from layerlab.harness.wording import say
@@ -18,7 +19,7 @@ _OFFLINE = "--LabApp.extension_manager=readonly"  # the usual one looks for upda
 @click.command("notebooks", context_settings={"ignore_unknown_options": True})
 @click.option(
     "--folder",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     default="~/layerlab-notebooks",
     show_default=True,
     help="Where your copies are kept.",

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 import layerlab
-from layerlab.cli.course import address_option, course_at
+from layerlab.cli.options import address_option, course_at
 from layerlab.cli.terminal import show, watched
 from layerlab.course import listing
 

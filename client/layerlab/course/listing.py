@@ -4,7 +4,8 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from layerlab.course.scorecard import Scorecard, score_of, status_of
+from layerlab.course.scorecard import Scorecard
+from layerlab.course.words import score_of, status_of
 from layerlab.feedback.language import harmless
 from layerlab.times import shown
 from layerlab.v1.assignment_pb2 import Mark
@@ -77,7 +78,7 @@ def _mark(mark: Mark) -> str:
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], when_empty: str = "None yet.") -> str:
-    lines = [[plain(" ".join(cell.split())) for cell in row] for row in (headings, *rows)]
+    lines = [[for_terminal(" ".join(cell.split())) for cell in row] for row in (headings, *rows)]
     if len(lines) == 1:
         return when_empty
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
@@ -87,7 +88,7 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], when_empty: s
     )
 
 
-def plain(line: str) -> str:
+def for_terminal(line: str) -> str:
     """Unable to steer the terminal, and in the characters that it has."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     return harmless(line).encode(encoding, "backslashreplace").decode(encoding)

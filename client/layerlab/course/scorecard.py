@@ -1,16 +1,16 @@
 """A result as its reader sees it, in a terminal or as a notebook cell's value."""
 
-import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from layerlab.course.words import by_hand, status_of
 from layerlab.course.work import damage
 from layerlab.feedback import Report, marks_html, marks_text
 from layerlab.harness.wording import say
 from layerlab.times import shown
 from layerlab.v1 import gradebook_pb2 as pb
-from layerlab.v1.assignment_pb2 import MARK_STATUS_GRADED, MARK_STATUS_NEEDS_REVIEW, Mark, MarkStatus, SourceFile
+from layerlab.v1.assignment_pb2 import MARK_STATUS_GRADED, MARK_STATUS_NEEDS_REVIEW, Mark, SourceFile
 from layerlab.v1.report_pb2 import Text
 
 
@@ -98,31 +98,6 @@ class Scorecard:
 
     def _repr_html_(self) -> str:
         return marks_html(self.result, remarks=self.remarks)
-
-
-def status_of(result: pb.Result) -> str:
-    return "graded" if result.status == pb.GRADE_STATUS_FINAL else _words(pb.GradeStatus.Name(result.status))
-
-
-def score_of(mark: Mark) -> str:
-    """Or why it has none."""
-    return number(mark.score) if mark.status == MARK_STATUS_GRADED else _words(MarkStatus.Name(mark.status))
-
-
-def number(value: float) -> str:
-    return sys.intern(f"{value:.4f}".rstrip("0").rstrip("."))  # a large class has the same few many times over
-
-
-def _words(status: str) -> str:
-    return sys.intern(status.partition("_STATUS_")[2].lower().replace("_", " "))
-
-
-def by_hand(scores: Iterable[pb.Score]) -> Iterator[Text]:
-    for score in scores:
-        if score.task:
-            yield say("Your instructor marked {task}. {reason}", task=score.task, reason=score.reason)
-        else:
-            yield say("Your instructor set the total. {reason}", reason=score.reason)
 
 
 def _terms(terms: pb.Terms) -> Iterator[Text]:

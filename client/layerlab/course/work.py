@@ -70,4 +70,5 @@ def _content(path: Path) -> bytes:
         content = path.read_bytes()
     except OSError as fault:
         raise Error(f"Cannot read {path}: {fault.strerror}.", reason="NO_FILES") from None
-    return without_outputs(content) if path.suffix.lower() == ".ipynb" else content
+    # A person may have to mark what a notebook's text cells say, and has no other copy.
+    return without_outputs(content, with_text=True) if path.suffix.lower() == ".ipynb" else content

@@ -1,7 +1,6 @@
 """What is kept of each grade once its feedback page is written: enough for grades.csv and the class report."""
 
 import csv
-import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,9 +8,10 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import IO
 
-from layerlab.course.scorecard import number, score_of, status_of
+from layerlab.course.words import number, score_of, status_of
 from layerlab.feedback import translate
 from layerlab.lms.people import Person
+from layerlab.lms.text import as_text
 from layerlab.v1.assignment_pb2 import MARK_STATUS_GRADED, MARK_STATUS_NEEDS_REVIEW, Mark
 from layerlab.v1.gradebook_pb2 import Assignment, Grade
 from layerlab.v1.report_pb2 import PART_STATE_PASSED, SEVERITY_ERROR, Text
@@ -135,11 +135,6 @@ class Gradebook:
                 # The lesson comes after one student's numbers. `min` keeps the report the same from run to run.
                 explanation = _english(finding.sentences[-1:])
                 mistake.explanations[mark.task] = min(explanation, mistake.explanations.get(mark.task, explanation))
-
-
-def as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula, and some split cells at `;` or a tab."""
-    return re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])", r"\1'", cell)
 
 
 def _english(sentences: Sequence[Text]) -> str:

@@ -4,47 +4,24 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from dataclasses import dataclass
 from pathlib import Path
 
 from layerlab.errors import Error
 from layerlab.feedback import translate
 from layerlab.grading import archives
 from layerlab.grading.archives import Entry, Limits, Refused
-from layerlab.grading.work import MAX_NESTING, Work, collect, may_hold_code
+from layerlab.grading.collecting import MAX_NESTING, may_hold_code
+from layerlab.grading.handin import Handin
 from layerlab.harness.wording import say
-from layerlab.lms import blackboard, canvas
-from layerlab.lms.people import Directory, Person, some
+from layerlab.lms import blackboard
+from layerlab.lms.people import Directory, Person
 from layerlab.lms.sheet import Sheet
 from layerlab.lms.systems import LAYOUTS
+from layerlab.lms.text import some
 from layerlab.lms.upload import Upload
-from layerlab.v1.report_pb2 import Text
 
 CLASS = Limits(files=1_000_000, size=200 << 30)
-
-
-@dataclass(slots=True)
-class Handin:
-    """What one student handed in, not yet read."""
-
-    student: Person
-    entries: list[Entry] = field(default_factory=list)
-    late: timedelta | bool = False
-    time: datetime | None = None  # by the LMS's own clock, without a zone
-    remarks: tuple[Text, ...] = ()
-    from_canvas: bool = False
-
-    def learn(self, entry: Person) -> None:
-        known = self.student
-        ids = (*known.other_ids, entry.id, *entry.other_ids)
-        self.student = Person(known.id, entry.name or known.name, entry.email or known.email, ids)
-
-    def work(self) -> Work:
-        work = collect(self.entries)
-        if self.from_canvas:
-            _restore_imported_names(work)
-        return work
 
 
 @dataclass
@@ -68,7 +45,7 @@ class Intake:
             if place is None:
                 strangers.append(handin.student)
             else:
-                handin.learn(roster[place])
+                handin.identify(roster[place])
         found, taken = set(places), {handin.student.id for handin in self.handins}
         self.handins += [Handin(p) for place, p in enumerate(roster) if place not in found and p.id not in taken]
         return strangers
@@ -79,7 +56,7 @@ class Intake:
             if lines := sheet.lines_of(handin.student):
                 handin.late = handin.late or lines[0].late
                 if not sheet.is_group(handin.student):
-                    handin.learn(lines[0].person)
+                    handin.identify(lines[0].person)
 
 
 def read_class(
@@ -188,18 +165,3 @@ def _last_attempt(who: str, uploads: list[tuple[Upload, Entry]]) -> Handin:
     if len(times) > 1:
         handin.remarks = (say("Of {count} attempts, the one of {time} was graded.", count=len(times), time=time),)
     return handin
-
-
-def _restore_imported_names(work: Work) -> None:
-    """A notebook that imports `layers` must find the module that Canvas renamed to `layers-1.py`."""
-    for file in reversed(work.files):
-        name = canvas.name_before_renaming(file.path)
-        if name == file.path or not name.endswith(".py"):
-            continue
-        importing = re.compile(rb"\b(import|from) +\.?%b\b" % re.escape(name.removesuffix(".py").encode()))
-        later = work.files[work.files.index(file) + 1 :]
-        if all(other.path != name for other in later) and any(importing.search(other.content) for other in work.files):
-            for earlier in work.files:
-                if earlier.path == name:
-                    earlier.path = f"old/{name}"
-            file.path = name

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import jinja2
 
-from layerlab.course.scorecard import number
+from layerlab.course.words import number
 from layerlab.grading.gradebook import Gradebook, Standing
 
 BARS = 11  # one for each tenth of the marks, and one for full marks
@@ -27,7 +27,7 @@ def write_report(path: Path, book: Gradebook, lists: Mapping[str, Sequence[str]]
     totals = [row.subtotal for row in scored]
     bars = _histogram(scored, book.max_score)
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__ or "", "page"),
+        loader=jinja2.PackageLoader("layerlab.grading", "page"),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,

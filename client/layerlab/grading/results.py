@@ -9,7 +9,7 @@ from pathlib import Path
 import filelock
 
 from layerlab import feedback
-from layerlab.course.scorecard import by_hand
+from layerlab.course.words import by_hand
 from layerlab.errors import Error
 from layerlab.grading.gradebook import Gradebook
 from layerlab.grading.report import write_report

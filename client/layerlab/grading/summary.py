@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from layerlab.course.listing import plain
+from layerlab.course.listing import for_terminal
 from layerlab.grading.gradebook import Gradebook
-from layerlab.lms.people import some
+from layerlab.lms.text import some
 
 
 def summary(book: Gradebook, lists: Mapping[str, Sequence[str]], out: Path, system: str, marks_go_to: str) -> str:
@@ -23,16 +23,15 @@ def summary(book: Gradebook, lists: Mapping[str, Sequence[str]], out: Path, syst
     if unsettled := sum(not row.final for row in rows):
         left_out = ", so upload.csv has none for them" if system else ""
         lines += ["", f"No final score yet for {unsettled:,}{left_out}.", *_steps(book, marks_go_to)]
+    upload = out / "upload.csv" if system else "add --sheet, with a Canvas gradebook or Moodle worksheet"
     files = {
         "Grades": out / "grades.csv",
         "Report": out / "report.html",
         "Feedback": out / "feedback",
-        system or "Upload": out / "upload.csv"
-        if system
-        else "add --sheet, with a Canvas gradebook or Moodle worksheet",
+        system or "Upload": upload,
     }
     lines += ["", *(f"{label + ':':<10}{place}" for label, place in files.items())]
-    return "\n".join(map(plain, lines))
+    return "\n".join(map(for_terminal, lines))
 
 
 def _steps(book: Gradebook, marks_go_to: str) -> Iterator[str]:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection
 from functools import partial
 
-from layerlab.lms.people import Person, some
+from layerlab.lms.people import Person
 from layerlab.lms.sheet import Line, Sheet
-from layerlab.lms.table import Table, key
+from layerlab.lms.table import Table
+from layerlab.lms.text import key, some
 from layerlab.lms.upload import Upload
 from layerlab.v1.gradebook_pb2 import Assignment
 

@@ -1,12 +1,14 @@
 """Marks given by a person: a row for each student, and a column for each exercise."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import islice
 from pathlib import Path
 
 from layerlab.lms.people import Directory, Person
 from layerlab.lms.roster import names_students, people_in
-from layerlab.lms.table import Row, Table, key, read_table
+from layerlab.lms.table import Row, Table, read_table
+from layerlab.lms.text import key
 from layerlab.v1.assignment_pb2 import Task
 from layerlab.v1.gradebook_pb2 import Score
 
@@ -14,6 +16,7 @@ _SCORES = ("mark", "marks", "score", "points", "grade", "分数", "成绩")
 _REASONS = ("reason", "comment", "comments", "评语")
 # What grades.csv has where there is no mark, so that a copy of it can be filled in.
 _NO_MARK = {"", "awaitingmarks"}
+_BRACKET = re.compile(r"(?<=\S)\s*[(\[（]")
 
 
 def read_marks(path: Path, tasks: Sequence[Task], students: Sequence[Person]) -> list[Score]:
@@ -42,25 +45,43 @@ def read_marks(path: Path, tasks: Sequence[Task], students: Sequence[Person]) ->
 def _columns(table: Table, tasks: Sequence[Task]) -> list[tuple[str, int, float]]:
     """The task (empty for the total), column and maximum of each column of marks."""
     manual = [task for task in tasks if task.manual]
-    # "essay (4 points)" is the column of `essay`.
-    table.header.cells = [re.sub(r"(?<=\S)\s*[(\[（].*", "", cell) for cell in table.header.cells]
     known = {task.id: (task.id, task.points) for task in manual}
     known |= {f"{task.id} override": (task.id, task.points) for task in tasks if not task.manual}
     known["total override"] = "", sum(task.points for task in tasks)
     wanted = ", ".join(known)
-    found = [
-        (task, place, most) for heading, (task, most) in known.items() if (place := table.column(heading)) is not None
-    ]
-    for place, heading in enumerate(table.header.cells):
-        if re.search("over+id", key(heading)) and all(place != column for _, column, _ in found):
-            raise table.error(table.header, f"{heading!r} overrides nothing. The headings of marks are: {wanted}.")
+    places: dict[str, int] = {}
+    for place in range(len(table.header.cells)):
+        heading = table.header[place]
+        match _meant(heading, known):
+            case [name] if name in places:
+                raise table.error(table.header, f"2 columns are headed {name!r}. Keep one of them.")
+            case [name]:
+                places[name] = place
+            case []:
+                table.header.cells[place] = heading = _BRACKET.split(heading)[0]  # as in "reason (optional)"
+                if re.search("over+id", key(heading)):
+                    raise table.error(
+                        table.header, f"{heading!r} overrides nothing. The headings of marks are: {wanted}."
+                    )
+            case several:
+                raise table.error(table.header, f"{heading!r} could be {' or '.join(several)}. Head it with one.")
     # In a copy of grades.csv, which has `max_score`, the `score` is the total.
-    column = None if found or table.columns(["max_score"]) else table.column(*_SCORES)
+    column = None if places or table.columns(["max_score"]) else table.column(*_SCORES)
     if len(manual) == 1 and column is not None:
-        return [(manual[0].id, column, manual[0].points)]
-    if not found:
+        places[manual[0].id] = column
+    if not places:
         raise table.error(table.header, f"no column holds marks. Head one with any of: {wanted}.")
-    return found
+    return [(task, places[name], most) for name, (task, most) in known.items() if name in places]
+
+
+def _meant(heading: str, names: Collection[str]) -> list[str]:
+    """The names that fit best. "essay (4 points)" is `essay`, but "1(a)" and "1.1" may be names beside `1` and `11`."""
+    cuts = [bracket.start() for bracket in islice(_BRACKET.finditer(heading), 4)]
+    for end in [len(heading), *reversed(cuts)]:
+        for spelling in (str, str.casefold, key):
+            if found := [name for name in names if spelling(name) == spelling(heading[:end]) != ""]:
+                return found
+    return []
 
 
 def _mark(table: Table, row: Row, column: int, most: float) -> float | None:

@@ -7,7 +7,8 @@ from functools import partial
 
 from layerlab.lms.people import Person
 from layerlab.lms.sheet import Line, Sheet
-from layerlab.lms.table import Table, key
+from layerlab.lms.table import Table
+from layerlab.lms.text import key
 from layerlab.lms.upload import Upload
 
 _PATH = re.compile(r"(?P<name>[^/]*?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_?/|_)(?P<path>.+)")

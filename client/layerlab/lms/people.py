@@ -3,10 +3,10 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from layerlab.lms.table import key
+from layerlab.lms.text import key, one_line
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,13 +74,3 @@ def _names(name: str) -> set[str]:
 def _told_apart(first: Person, second: Person) -> bool:
     """Namesakes with different numbers or different addresses are different people."""
     return (first.id.isdigit() and second.id.isdigit()) or bool(first.email and second.email)
-
-
-def one_line(text: str) -> str:
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).strip()
-
-
-def some(items: Iterable[object], most: int = 10) -> str:
-    """A list short enough for one line of a message."""
-    names = [str(item) for item in items]
-    return "; ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from layerlab.errors import Error
 from layerlab.lms.people import Person
-from layerlab.lms.table import Row, Table, key, read_table
+from layerlab.lms.table import Row, Table, read_table
+from layerlab.lms.text import key
 
 _IDS = (
     *("student id", "id", "student number", "student no", "id number", "user id", "sid", "学号"),

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from layerlab.lms.people import Directory, Person
-from layerlab.lms.table import Row, Table, key
+from layerlab.lms.table import Row, Table
+from layerlab.lms.text import key
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +73,7 @@ class Sheet:
                 left.append(f"{line.person}: {total}")
             else:
                 old = self.table.needed(line.row, self.column)
-                new = f"{total * self.maximum / max_score:.2f}"
+                new = f"{total * self.maximum / max_score if max_score else 0:.2f}"
                 line.row.cells[self.column] = new.replace(".", self.decimal_point)
                 if key(old) and not _same_number(old, new):
                     replaced.append(f"{line.person}: was {old}, now {line.row[self.column]}")

@@ -7,7 +7,8 @@ from pathlib import Path
 from layerlab.errors import Error
 from layerlab.lms import blackboard, canvas, moodle, plain
 from layerlab.lms.sheet import Sheet
-from layerlab.lms.table import key, read_table
+from layerlab.lms.table import read_table
+from layerlab.lms.text import key
 from layerlab.lms.upload import Upload
 from layerlab.v1.gradebook_pb2 import Assignment
 

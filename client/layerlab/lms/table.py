@@ -13,6 +13,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from layerlab.errors import Error
+from layerlab.lms.text import key
 
 MAX_BYTES = 64 << 20
 MAX_ROWS = 200_000
@@ -83,11 +84,6 @@ class Table:
     def error(self, row: Row, message: str) -> Error:
         advice = "" if self.is_utf8 else f" The file is not UTF-8 text. {_SAVE_AS_UTF8}."
         return Error(f"{self.path}, line {row.line}: {message}{advice}", reason="BAD_TABLE")
-
-
-def key(text: str) -> str:
-    """What is left of a heading or a name when case, width, spaces and punctuation do not count."""
-    return re.sub(r"[^\w\udc80-\udcff]|_", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def read_table(path: Path, is_header: Callable[[Collection[str]], bool], wanted: str) -> Table:

@@ -1,3 +1,5 @@
+"""What each system's `upload` function makes of a path."""
+
 from dataclasses import dataclass
 from datetime import datetime
 

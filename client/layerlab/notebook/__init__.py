@@ -1,6 +1,8 @@
 """Plots and widgets for notebooks. Every number in them comes from the service.
 
 Each takes `lab=`, a connection. Without one they share a connection that `layerlab.connect()` makes at first use.
+
+`curves` is the simplest to read. All are drawn with `chart` and `figure`, and `controls` ties a drawing to sliders.
 """
 
 from layerlab.notebook.curves import activations, saturation, slope_from_output

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from layerlab.errors import Error
 from layerlab.feedback import translate
 from layerlab.v1.report_pb2 import Text
 
@@ -29,7 +30,10 @@ class Figure:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a web page that needs no other file."""
-        Path(path).write_text(f'<!doctype html><meta charset="utf-8">{self.html()}', encoding="utf-8")
+        try:
+            Path(path).write_text(f'<!doctype html><meta charset="utf-8">{self.html()}', encoding="utf-8")
+        except OSError as fault:
+            raise Error(f"Cannot write {path}: {fault.strerror}.", "CANNOT_WRITE") from None
 
     def _repr_html_(self) -> str:
         return self.html()

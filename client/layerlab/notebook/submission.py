@@ -5,15 +5,16 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-from layerlab.course.work import read_work
+from layerlab.connecting import connect
+from layerlab.course.work import damage, read_work
 from layerlab.errors import Error
 from layerlab.feedback import translate
 from layerlab.harness.source.documents import read
 from layerlab.harness.wording import say
-from layerlab.lab import connect
 from layerlab.notebook.controls import side_by_side
 from layerlab.notebook.figure import written
 from layerlab.notebook.surroundings import extra, notebook_path
+from layerlab.v1.assignment_pb2 import SourceFile
 
 
 def hand_in(assignment_id: str, *work: object) -> Any:
@@ -26,10 +27,11 @@ def hand_in(assignment_id: str, *work: object) -> Any:
     outcome = widgets.HTML()
 
     invitation = ""
-    handed_in: dict[tuple[str, bytes], str] = {}  # the second click of a double click must not spend an attempt
+    latest: tuple[str, list[SourceFile]] | None = None  # the second click of a double click must not spend an attempt
+    receipt = ""
 
     def submit(_: object) -> None:
-        nonlocal invitation
+        nonlocal invitation, latest, receipt
         if link.value.strip():  # some editors save a widget's value in the notebook, and the link is a secret
             invitation, link.value, link.placeholder = link.value.strip(), "", "••••••••"
         outcome.value = written(say("Handing in…"))
@@ -38,10 +40,11 @@ def hand_in(assignment_id: str, *work: object) -> Any:
                 raise Error(translate(say("Fill in both the invitation link and the notebook's file.")), "BAD_ARGUMENT")
             path = (here.parent if here else Path()) / file.value.strip()
             sent = invitation, _saved(path, work)
-            if sent not in handed_in:
+            if sent != latest:
+                latest = None  # a call that fails may still have arrived
                 with connect(invitation) as course:
-                    handed_in[sent] = course.submit(assignment_id, path)._repr_html_()
-            outcome.value = handed_in[sent]
+                    receipt, latest = course.submit(assignment_id, path)._repr_html_(), sent
+            outcome.value = receipt
         except Error as failure:
             outcome.value = written(failure.message)
 
@@ -49,12 +52,14 @@ def hand_in(assignment_id: str, *work: object) -> Any:
     return widgets.VBox([link, side_by_side(file, button), outcome])
 
 
-def _saved(path: Path, work: tuple[object, ...]) -> bytes:
-    """The code on disk, which is what would be graded."""
+def _saved(path: Path, work: tuple[object, ...]) -> list[SourceFile]:
+    """The files on disk, which are what would be graded."""
     files = read_work([path])
-    code = "\n".join(
-        line for file in files for cell in read(file.path, file.content).cells for line in cell.text.splitlines()
-    )
+    for file in files:
+        if why := damage(file.path, file.content):
+            raise Error(translate(why), "NOT_SAVED")
+    cells = [cell for file in files if file.content.strip() for cell in read(file.path, file.content).cells]
+    code = "\n".join(line for cell in cells for line in cell.text.splitlines())
     members = [member for item in work for member in (vars(item).values() if isinstance(item, type) else [item])]
     for function in filter(inspect.isfunction, members):
         if _source(function) not in code:
@@ -65,7 +70,7 @@ def _saved(path: Path, work: tuple[object, ...]) -> bytes:
                 name=function.__qualname__,
             )
             raise Error(translate(sentence), "NOT_SAVED")
-    return code.encode(errors="replace")
+    return files
 
 
 def _source(function: FunctionType) -> str:

@@ -1,1 +1,4 @@
-"""What `layerlab new` writes: an assignment file and a starter notebook."""
+"""What `layerlab new` writes. Each exercise is a `draft`, perhaps found in the instructor's `solution`.
+
+`draft` also writes the assignment file, and `notebook` the students' starter.
+"""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from layerlab.feedback.phrases import title
-from layerlab.harness.conventions import LOSSES
+from layerlab.harness.conventions import LOSSES, slope_of
 from layerlab.starter.draft import Draft
 from layerlab.v1.check_pb2 import Exercise
 from layerlab.v1.report_pb2 import Report
@@ -105,7 +105,7 @@ def starter_notebook(assignment_id: str, drafts: Sequence[Draft]) -> str:
 
 def _question(draft: Draft) -> str:
     exercise = draft.exercise
-    formula = _LAYERS[exercise.layer][1].replace("SLOPE", f"{exercise.slope or 0.01:g}")
+    formula = _LAYERS[exercise.layer][1].replace("SLOPE", f"{slope_of(exercise):g}")
     formula = formula.replace("STACK", " → ".join(exercise.stack))
     required = ", ".join(f"`{key} = {value}`" for key, value in sorted(exercise.conventions.items()))
     return (

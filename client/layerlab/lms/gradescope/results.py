@@ -20,8 +20,8 @@ from google.protobuf.json_format import Parse
 import layerlab
 from layerlab.feedback import marks_text, translate
 from layerlab.grading.archives import in_folder
-from layerlab.grading.intake import Handin
-from layerlab.grading.run import graded, prepared
+from layerlab.grading.handin import Handin
+from layerlab.grading.sending import graded, prepared
 from layerlab.harness.wording import say
 from layerlab.lms.people import Person
 from layerlab.v1 import gradebook_pb2 as pb

@@ -12,7 +12,7 @@ from layerlab.grading import archives
 from layerlab.grading.archives import Entry, Limits, Refused
 from layerlab.harness.source import without_outputs
 from layerlab.harness.wording import say
-from layerlab.lms.people import one_line, some
+from layerlab.lms.text import one_line, some
 from layerlab.v1.assignment_pb2 import SourceFile
 from layerlab.v1.report_pb2 import Text
 

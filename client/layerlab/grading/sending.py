@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from layerlab.course.client import Course
 from layerlab.errors import Error
-from layerlab.grading.intake import Handin
+from layerlab.grading.handin import Handin
 from layerlab.harness.wording import say
 from layerlab.v1 import course_pb2 as pb
 from layerlab.v1.gradebook_pb2 import Assignment, Grade, Member, Score
