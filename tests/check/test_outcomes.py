@@ -11,11 +11,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 import layerlab
 import outside
-from layerlab.feedback import Report
 from layerlab.harness.conventions import CONVENTIONS, LAYERS
 from layerlab.harness.records import Attempt, Observation, Reading
-from layerlab.harness.run import attempt
-from layerlab.harness.source import Files
 from layerlab.v1 import report_pb2 as pb
 from layerlab.v1.check_pb2 import Exercise, Fault
 from layerlab_server import judge
@@ -86,11 +83,8 @@ def test_a_modules_table_of_functions(lab):
     assert lab.check(module, layer="relu").passed
 
 
-def test_an_assignment_says_that_it_asks_for_a_bias():
-    source = b"def linear(x, W): return x @ W\ndef linear_backward(g, x, W): return g @ W.T, x.T @ g"
-    exercise = Exercise(layer="linear", for_marks=True)
-    cases = judge.draw(exercise, 0)
-    report = Report(judge.assess(exercise, cases, attempt(Files({"hw.py": source}), exercise, cases)))
+def test_an_assignment_says_that_it_asks_for_a_bias(graded):
+    report = graded("def linear(x, W): return x @ W\ndef linear_backward(g, x, W): return g @ W.T, x.T @ g", "linear")
     assert parts(report)["grad_bias"] == "unwritten"
     assert "The layer has no bias" in report.text()
 
@@ -182,6 +176,15 @@ def test_an_object_that_cannot_be_looked_into_gets_no_verdict(check):
     assert "The checker itself failed" in check(source).text()
 
 
+def test_running_out_of_memory_is_left_to_the_caller_as_a_limit(check, graded):
+    source = "def relu(x): return np.broadcast_to(0.0, 2**58)"  # it takes no room until the harness copies it
+    with pytest.raises(MemoryError):
+        graded(source, "relu")
+    report = check(source, "relu")
+    assert report.outcome == "unchecked"
+    assert "The memory ran out" in report.text()
+
+
 def test_a_crash_shows_the_learners_line_and_the_shapes(check):
     source = """
         class Linear:
@@ -252,7 +255,6 @@ def test_pytorch_modules_and_functions(lab):
         def backward(ctx, grad):
             return grad * (1 - ctx.saved_tensors[0])
 
-    state = torch.get_rng_state()
     for layer in (
         torch.nn.Linear,
         torch.nn.Linear(9, 2),

@@ -29,12 +29,8 @@ def assert_as_labelled(report, entry):
 
 
 @specimens("manifest.json")
-def test_a_specimen_gets_its_verdict_and_one_finding(lab, path, entry):
+def test_a_specimen_gets_its_verdict_and_one_finding_with_or_without_its_layers_name(lab, path, entry):
     assert_as_labelled(lab.check(path, layer=entry["layer"]), entry)
-
-
-@specimens("manifest.json")
-def test_a_specimen_is_found_without_its_layers_name(lab, path, entry):
     report = lab.check(path)
     assert [message.layer for message in report.messages] == [entry["layer"]]
     assert_as_labelled(report, entry)

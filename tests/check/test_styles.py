@@ -268,8 +268,7 @@ def test_the_lessons_sigmoid_passes_with_a_note_on_its_overflow(check):
 
 def test_the_optional_parts(check):
     also, source = ["vector", "xavier", "param_count"], LINEARS["the lesson's"]
-    assert parts(check(source, also=also)).keys() >= set(also)
-    assert check(source, also=also).passed
+    assert parts(check(source, also=also)).items() >= dict.fromkeys(also, "passed").items()
     assert errors(check(source.replace("np.sqrt(2", "(2"), also=also)) == ["init_variance_as_spread"]
     assert errors(
         check(

@@ -112,5 +112,8 @@ def test_the_preferred_file(paths, preferred):
     assert definition(scripts(dict.fromkeys(paths, "def f(): return 1")), "f").file == preferred
 
 
-def test_written_work_is_preferred_to_a_template():
-    assert definition(scripts({"mine.py": "def f(): return 1", "hw.py": "def f(): pass"}), "f").file == "mine.py"
+def test_written_work_is_preferred_to_a_template(tmp_path):
+    texts = {"answer.py": "def f(): return 1", "hw.py": "def f(): pass"}
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+    assert definition(scripts(texts), "f").file == definition(Files.from_path(tmp_path), "f").file == "answer.py"

@@ -19,29 +19,36 @@ _FUSED = ("relu", "sigmoid", "tanh", "leaky_relu", "softmax")
 def discover(checker: Checker, scope: Scope, adapter: Callable[..., object] | None) -> list[pb.Report]:
     """Checks the layers that the code names or, if it names none, those that it behaves like."""
     entry = checker.options.entry
-    if layers := [layer for layer in layers_in(scope) if not entry or is_named(entry, layer)]:
-        reports = checker.check(layers, partial(attempt, scope, adapter=adapter))
-        if adapter is None and checker.options == Exercise():
-            reports = [_as_meant(checker, report, scope) for report in reports]
-        if not entry and (advice := _network_advice(scope)):
-            reports[-1].findings.append(note(advice))
-        return reports
+    named = [layer for layer in layers_in(scope) if not entry or is_named(entry, layer)]
+    if named:
+        reports = checker.check(named, partial(attempt, scope, adapter=adapter))
+    else:
+        reports = _search(checker, scope, adapter)
+    if adapter is None and checker.options == Exercise():
+        reports = [_as_meant(checker, report, scope) for report in reports]
+    if named and not entry and (advice := _network_advice(scope)):
+        reports[-1].findings.append(note(advice))
+    return reports or [_nothing_found(scope)]
+
+
+def _search(checker: Checker, scope: Scope, adapter: Callable[..., object] | None) -> list[pb.Report]:
+    """For each definition that resembles a layer, the report on the one that it resembles most."""
     layers = [layer for layer in LAYERS if layer != "network"]
     reports = checker.check(layers, partial(attempt, scope, adapter=adapter, searching=True))
     best: dict[str, pb.Report] = {}
     for report in sorted(filter(_resembles, reports), key=_distance):
         best.setdefault(report.entry, report)
-    return list(best.values()) or [_nothing_found(scope)]
+    return list(best.values())
 
 
 def _as_meant(checker: Checker, report: pb.Report, scope: Scope) -> pb.Report:
     """A name can mislead: a `CrossEntropy` may be the binary one, and a `Dense` may hold its activation."""
-    if report.outcome != pb.OUTCOME_WRONG or _output_passed(report):
+    if _output_passed(report) or not (report.outcome == pb.OUTCOME_WRONG or _is_in_doubt(report)):
         return report
     others = []
     if report.layer == "cross_entropy":
         others = [Exercise(layer="binary_cross_entropy", entry=report.entry)]
-    elif report.layer == "linear" and "linear" not in report.entry.lower():
+    elif report.layer == "linear" and (_is_in_doubt(report) or "linear" not in report.entry.lower()):
         others = [Exercise(layer="network", entry=report.entry, stack=["4", "3", name]) for name in _FUSED]
     for exercise in others:
         if _output_passed(other := checker.judge(exercise, partial(attempt, scope))):
@@ -60,9 +67,14 @@ def _output_passed(report: pb.Report) -> bool:
     return report.parts[0].state == pb.PART_STATE_PASSED
 
 
+def _is_in_doubt(report: pb.Report) -> bool:
+    """Whether the code was found and called, and still got no verdict."""
+    return report.outcome == pb.OUTCOME_UNCHECKED and bool(report.entry)
+
+
 def _resembles(report: pb.Report) -> bool:
     named = any(finding.mistake and finding.part == "output" for finding in report.findings)
-    return named or _output_passed(report)
+    return named or _output_passed(report) or _is_in_doubt(report)
 
 
 def _distance(report: pb.Report) -> list[bool]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from layerlab.errors import InvalidInput
 from layerlab.harness.records import Attempt, Case
+from layerlab.harness.wording import error, say
 from layerlab.transport.connection import Connection
 from layerlab.v1 import report_pb2 as pb
 from layerlab.v1.check_pb2 import DrawCasesRequest, DrawCasesResponse, Exercise, JudgeRequest, JudgeResponse
@@ -52,5 +53,9 @@ class Checker:
 
     def judge(self, exercise: Exercise, harness: Harness) -> pb.Report:
         request = JudgeRequest(exercise=exercise, seed=self._seed)
-        harness(exercise, self._draw(exercise)).write(request.attempt)
+        try:
+            attempt = harness(exercise, self._draw(exercise))
+        except MemoryError:
+            attempt = Attempt(remarks=[error(say("The memory ran out, so this is no verdict on the code."))])
+        attempt.write(request.attempt)
         return self._connection.call("layerlab.v1.CheckService/Judge", request, JudgeResponse).report

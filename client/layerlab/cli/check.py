@@ -9,7 +9,7 @@ import click
 
 import layerlab
 from layerlab.cli.terminal import show, watched
-from layerlab.harness.conventions import CONVENTIONS, LAYERS
+from layerlab.harness.conventions import ALSO, CONVENTIONS, LAYERS
 
 _EXAMPLES = {
     "build": 'as "(inputs, outputs)"',
@@ -17,6 +17,7 @@ _EXAMPLES = {
     "backward": 'as "back(grad_output, cache)"',
     "returns": 'as "grad_weight, grad_bias, grad_input"',
 }
+_LAYERS = ", ".join(LAYERS)
 _EXIT_CODES = {"right": 0, "wrong": 1, "unwritten": 1, "missing": 2, "unchecked": 2}
 
 
@@ -30,7 +31,10 @@ def _convention_options(function: Callable[..., None]) -> Callable[..., None]:
 @click.command("check")
 @click.argument("files", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @click.option(
-    "--layer", multiple=True, metavar="NAME", help=f"Look for this layer, under any name: {', '.join(LAYERS)}."
+    "--layer",
+    multiple=True,
+    metavar="NAME",
+    help=f"A layer to look for, under any name (repeatable): {_LAYERS}.",
 )
 @click.option("--exec", "program", metavar="PROGRAM", help="Check a program in any language, in place of files.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
@@ -40,10 +44,10 @@ def _convention_options(function: Callable[..., None]) -> Callable[..., None]:
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A file whose function `adapter` calls the code.",
 )
-@click.option("--also", multiple=True, metavar="PART", help="Add a part: vector, xavier or param_count.")
+@click.option("--also", multiple=True, metavar="PART", help=f"A part to add (repeatable): {', '.join(ALSO)}.")
 @click.option("--slope", type=float, help="A leaky ReLU's slope below zero.  [default: 0.01]")
 @click.option("--stack", default="", metavar="LIST", help="A network's sizes and activations, such as 4,5,relu,3.")
-@click.option("--seed", type=int, default=0, help="The same seed draws the same cases.")
+@click.option("--seed", type=int, default=0, show_default=True, help="The same seed draws the same cases.")
 @click.option(
     "--timeout",
     type=click.FloatRange(0, 3600, min_open=True),
@@ -52,7 +56,7 @@ def _convention_options(function: Callable[..., None]) -> Callable[..., None]:
     metavar="SECONDS",
     help="How long the code may run.",
 )
-@click.option("--address", metavar="HOST:PORT", help="The server. Default: $LAYERLAB_ADDRESS, or a private one.")
+@click.option("--address", metavar="ADDRESS", help="HOST:PORT or a link. Default: $LAYERLAB_ADDRESS, or a private one.")
 @_convention_options
 def command(
     files: tuple[Path, ...], program: str | None, as_json: bool, timeout: float, address: str | None, **options: Any

@@ -56,7 +56,7 @@ def state_label(name: str, language: str) -> str:
 
 
 def title(report: pb.Report) -> str:
-    return _TITLES.get(report.layer) or harmless(report.layer).capitalize() or "layerlab"
+    return _TITLES.get(report.layer) or harmless(report.layer).capitalize() or "Code"
 
 
 def verdict(report: pb.Report, language: str) -> str:

@@ -21,6 +21,7 @@ CONVENTIONS: dict[str, tuple[str, ...]] = {
     "prediction": ("logits", "probabilities"),
     "target": ("indices", "one_hot"),
     "loss": LOSSES,
+    "upstream": ("output", "delta"),
     "build": (),  # "(inputs, outputs)"
     "forward": (),  # "run(x, weight, bias)"
     "backward": (),  # "back(grad_output, cache)"

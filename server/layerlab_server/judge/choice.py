@@ -26,9 +26,9 @@ def best_reading(kind: Kind, cases: Sequence[Case], attempt: Attempt) -> Compari
         comparisons += [c for c in variants if len(c.problems) <= fewest + (len(variants) < 3)]
 
     batches, singles = ([c for c in comparisons if _is_single(c) == single] for single in (False, True))
-    has_batch_output = any(map(_has_output, batches))
+    has_batch_output = any(c.has_output for c in batches)
     if has_batch_output:
-        batches = list(filter(_has_output, batches))
+        batches = [c for c in batches if c.has_output]
         singles = [] if any(map(_is_whole, batches)) else singles
     if any(map(_is_right, singles)):  # a crash on a batch, with no wrong number, is what such code does
         batches = [c for c in batches if not c.problems or not all(p.crashed for p in c.problems.values())]
@@ -67,20 +67,16 @@ def _is_right(comparison: Comparison) -> bool:
     return not comparison.problems and not comparison.absent
 
 
-def _has_output(comparison: Comparison) -> bool:
-    return "output" not in comparison.problems and "output" not in comparison.absent
-
-
 def _is_whole(comparison: Comparison) -> bool:
     """Whether it gets through every case with the right output, and gradients of the right shapes."""
     results = (comparison.wrong_entries(name, role) for name in comparison.ordinary for role in comparison.roles)
-    return _has_output(comparison) and all(entries is not None for entries in results)
+    return comparison.has_output and all(entries is not None for entries in results)
 
 
 def _resembles(comparison: Comparison, strict: bool) -> bool:
     """To stand in for code that has the layer's name, a guess needs the right output."""
     problem = comparison.problems.get("output")
-    return _has_output(comparison) or (problem is not None and problem.explained and not strict)
+    return comparison.has_output or (problem is not None and problem.explained and not strict)
 
 
 def _rank(comparison: Comparison) -> tuple[int, ...]:

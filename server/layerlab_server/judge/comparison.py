@@ -58,6 +58,11 @@ class Comparison:
             if role not in self.absent and (problem := self._problem(role, self.ordinary)):
                 self.problems[role] = problem
 
+    @property
+    def has_output(self) -> bool:
+        """Whether the output is there, and right."""
+        return "output" not in self.problems and "output" not in self.absent
+
     def problems_in(self, name: str) -> Iterator[Problem]:
         """In a further case, of the results that are otherwise right."""
         self.answers[name] = self.kind.answer(self.cases[name].inputs, self.conventions)

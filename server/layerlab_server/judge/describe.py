@@ -27,7 +27,7 @@ def describe(comparison: Comparison, problem: Problem, part: str) -> Finding:
     sentences = _crash(comparison, name, role, fault) if fault else _fact(comparison, name, role)
     sentences += comparison.kind.locate(comparison, role) if name in comparison.ordinary else []
     if mistake:
-        sentences.append(mistake.sentence)
+        sentences.append((comparison.kind.exercise.for_marks and mistake.for_marks) or mistake.sentence)
     elif name not in comparison.ordinary:
         sentences.append(_CIRCUMSTANCES[name.partition("_")[0]])
     elif not fault:

@@ -25,6 +25,7 @@ _PHRASES = {
     ("loss", "mse"): say("backward starts from a squared error"),
     ("loss", "cross_entropy"): say("backward starts from a cross-entropy"),
     ("loss", "binary_cross_entropy"): say("backward starts from a binary cross-entropy"),
+    ("upstream", "delta"): say("backward starts from the gradient before the last activation"),
     ("reduction", "sum"): say("summed over the batch"),
     ("reduction", "mean"): say("averaged over the samples"),
     ("reduction", "mean_all"): say("averaged over all entries"),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from layerlab.harness.advice import when_uncallable
 from layerlab.harness.conventions import CONVENTIONS
 from layerlab.harness.records import UNCALLABLE, Attempt, Case
 from layerlab.harness.wording import error, note, say
@@ -38,16 +39,23 @@ def assess(exercise: Exercise, cases: Sequence[Case], attempt: Attempt) -> pb.Re
     if best is None:
         if any(remark.severity == pb.SEVERITY_ERROR for remark in remarks):
             return verdict_only(exercise, pb.OUTCOME_UNCHECKED, *remarks)
-        missing = error(
-            say(
-                "Nothing here is named after {layer} or behaves like it. If it is there, give its name as the entry.",
-                layer=exercise.entry or exercise.layer,
-            )
-        )
-        return verdict_only(exercise, pb.OUTCOME_MISSING, missing, *remarks)
+        return verdict_only(exercise, pb.OUTCOME_MISSING, error(_missing(exercise)), *remarks)
     report = _Verdict(best).report()
     report.findings.extend(note(*remark.sentences, frames=remark.frames) for remark in remarks)
     return report
+
+
+def _missing(exercise: Exercise) -> pb.Text:
+    layer = exercise.entry or exercise.layer
+    if exercise.for_marks:
+        return say(
+            "Nothing here is named after {layer} or behaves like it. If it is there, name it {layer}, and check that the file was saved and handed in.",
+            layer=layer,
+        )
+    return say(
+        "Nothing here is named after {layer} or behaves like it. If it is there, give its name as the entry.",
+        layer=layer,
+    )
 
 
 class _Verdict:
@@ -56,24 +64,16 @@ class _Verdict:
         waived = comparison.kind.waived(comparison.reading)
         self.states = {part: pb.PART_STATE_PASSED for part in comparison.kind.parts() if part not in waived}
         self.findings: list[pb.Finding] = []
-        self.uncallable = False
+        self.no_verdict = False
         self.side_effects = list(conduct.side_effects(comparison))
         self.overwrites = any(finding.mistake == "mutates_input" for finding in self.side_effects)
 
     def report(self) -> pb.Report:
         comparison = self.comparison
-        self._absences()
-        self._problems()
-        has_output = "output" not in comparison.absent and "output" not in comparison.problems
-        further = [name for name in comparison.cases if name not in (*comparison.ordinary, *_ON_REQUEST)]
-        self._further("robustness", further, has_output)
-        for part in comparison.kind.exercise.also:
-            if part == "vector":
-                self._further(part, [part], has_output)
-            else:
-                self._fresh(part)
-        for finding in (*self.side_effects, *(conduct.rulings(comparison) if has_output else ())):
-            self._add(finding)
+        if doubt := comparison.kind.doubt(comparison):
+            self._withhold(doubt)
+        else:
+            self._judge()
         conventions = dict(comparison.reading.conventions if "output" in comparison.absent else comparison.conventions)
         if "grad_weight" in self.states and conventions.get("reduction") == "sum" and "loss" not in conventions:
             del conventions["reduction"]  # it goes without saying
@@ -90,9 +90,30 @@ class _Verdict:
             curves=comparison.kind.curves(comparison) if comparison.problems else (),
         )
 
+    def _judge(self) -> None:
+        comparison = self.comparison
+        self._absences()
+        self._problems()
+        further = [name for name in comparison.cases if name not in (*comparison.ordinary, *_ON_REQUEST)]
+        self._further("robustness", further)
+        for part in comparison.kind.exercise.also:
+            if part == "vector":
+                self._further(part, [part])
+            else:
+                self._fresh(part)
+        for finding in (*self.side_effects, *(conduct.rulings(comparison) if comparison.has_output else ())):
+            self._add(finding)
+
+    def _withhold(self, doubt: pb.Finding) -> None:
+        """A doubt about a gradient is raised only once the output is right."""
+        self.no_verdict, self.findings = True, [doubt]
+        self.states = dict.fromkeys(self.states, pb.PART_STATE_SKIPPED)
+        if doubt.part != "output":
+            self.states["output"] = pb.PART_STATE_PASSED
+
     def _outcome(self) -> pb.Outcome.ValueType:
         states = set(self.states.values())
-        if self.uncallable:
+        if self.no_verdict:
             return pb.OUTCOME_UNCHECKED
         if pb.PART_STATE_FAILED in states:
             return pb.OUTCOME_WRONG
@@ -118,7 +139,7 @@ class _Verdict:
                 unwritten.append(part_of(role))
             else:
                 self.states[part_of(role)] = pb.PART_STATE_SKIPPED
-        if unwritten and not self.uncallable:
+        if unwritten and not self.no_verdict:
             sentences = [say("Not written yet: {parts}.", parts=", ".join(dict.fromkeys(unwritten)))]
             if unwritten == ["grad_bias"] and comparison.conventions.get("bias") == "none":
                 sentences.append(say("The layer has no bias, and this assignment asks for one."))
@@ -128,22 +149,15 @@ class _Verdict:
 
     def _uncallable(self, role: str, message: str) -> None:
         self.states[part_of(role)] = pb.PART_STATE_SKIPPED
-        if not self.uncallable:
+        if not self.no_verdict:
             fact = say(
                 "We could not run the code for {part}, so this is no verdict on it: {message}",
                 part=part_of(role),
                 message=message[: 2 * _MAX_NAME],
             )
-            self.findings.append(
-                error(
-                    fact,
-                    say(
-                        'State how it is called, as in backward="back(grad_output, cache)", or give an adapter function.'
-                    ),
-                    part=part_of(role),
-                )
-            )
-        self.uncallable = True
+            advice = when_uncallable(self.comparison.kind.exercise, "backward")
+            self.findings.append(error(fact, *advice, part=part_of(role)))
+        self.no_verdict = True
 
     def _problems(self) -> None:
         comparison = self.comparison
@@ -163,8 +177,8 @@ class _Verdict:
             if not ran and self.states[part_of(role)] == pb.PART_STATE_PASSED:
                 self.states[part_of(role)] = pb.PART_STATE_SKIPPED
 
-    def _further(self, part: str, names: list[str], has_output: bool) -> None:
-        if not has_output:
+    def _further(self, part: str, names: list[str]) -> None:
+        if not self.comparison.has_output:
             self.states[part] = pb.PART_STATE_SKIPPED
             return
         # The sorts of case, such as `large`, that have had their error. Writing into integers is part of overwriting.

@@ -11,9 +11,10 @@ from layerlab.harness.calling.paths import Path, children, fetch
 from layerlab.harness.calling.plan import Plan, Source
 from layerlab.harness.calling.supplies import RATE, Descent, Given, Supplies, common_settings
 from layerlab.harness.calling.trial import Trial, sizes_of
+from layerlab.harness.conventions import ACTIVATIONS
 from layerlab.harness.find import is_named
 from layerlab.harness.kinds.kind import Builder, Fit, Kind, Offer
-from layerlab.harness.names import gives_both, stage, suggests
+from layerlab.harness.names import gives_both, layers_named, stage, suggests
 from layerlab.harness.records import Case
 from layerlab.harness.scope import Scope
 from layerlab.tensors import Array
@@ -201,7 +202,20 @@ class Linear(Kind):
         between = [self._plain_call(methods, name, roles) for name in dict.fromkeys(steps) if name not in used]
         wipes = plan.autograd or (not methods.clear and self._is_cleared_outside(plan, methods))
         count = self._plain_call(methods, methods.count[0], ["inputs", "outputs"]) if methods.count else None
-        return plan.but(between=tuple(call for call in between if call), wipes=wipes, count=count)
+        conventions = {**plan.conventions, **self.hints(plan, methods)}
+        return plan.but(between=tuple(filter(None, between)), wipes=wipes, count=count, conventions=conventions)
+
+    def hints(self, plan: Plan, methods: Methods) -> dict[str, str]:
+        """What the signatures leave open. With a hint, the judge may withhold a verdict, but never gives a pass."""
+        found = [*(parameters(plan.owner) if plan.build else ()), *methods.parameters(plan.forward.method)]
+        return {"activation": "optional"} if any(map(self._may_choose_activation, found)) else {}
+
+    def _may_choose_activation(self, parameter: Parameter) -> bool:
+        name, default = parameter.name, parameter.default
+        if isinstance(default, bool) and not self.settings(parameter):  # as in `is_last=False`
+            return True
+        word = default if isinstance(default, str) else getattr(default, "__name__", type(default).__name__)
+        return suggests(name, "activation") or not layers_named(f"{name} {word}").isdisjoint(ACTIVATIONS)
 
     def _is_cleared_outside(self, plan: Plan, methods: Methods) -> bool:
         names = [name for definition in self._scope.definitions for name in (definition.name, *definition.members)]

@@ -46,6 +46,7 @@ class Network(Linear):
             "activation_name": lambda given: {"relu": "ReLU", "leaky_relu": "LeakyReLU"}.get(first, first.title()),
             "activation": lambda given: self._activation(first),
             "activation_class": lambda given: type(self._activation(first)),
+            "activation_derivative": lambda given: self._derivative(first),
             "last_name": lambda given: names[-1] or None,
             "last_activation": lambda given: self._activation(names[-1]) if names[-1] else None,
             "names": lambda given: [name or "linear" for name in names],
@@ -76,6 +77,11 @@ class Network(Linear):
             return getattr(plan.owner, plan.forward.method)
         return Trial(plan, _blank(3, 3, "")).layer
 
+    def _derivative(self, name: str) -> Any:
+        plan = self._plan_of(name, "")
+        owner = plan.owner if isinstance(plan.owner, Functions) else self._activation(name)
+        return getattr(owner, plan.backward[0].method)
+
     def _plan_of(self, layer: str, activation: str) -> Plan:
         found = self._found(layer, activation)
         if isinstance(found, Exception):
@@ -100,13 +106,12 @@ class Network(Linear):
             return ["names", "activations", "hidden_names"]
         if suggests(name, "last_activation"):
             return ["last_name", "last_activation"]
-        if (
-            suggests(name, "activation")
-            and not suggests(name, "derivative")
-            and not isinstance(parameter.default, bool)
-        ):
-            # A default may be the very activation that the stack states.
-            return or_default(parameter, *_ACTIVATION_FORMS)
+        if suggests(name, "activation"):
+            if isinstance(parameter.default, bool):
+                return ["true"]
+            if stage(name) == "derivative":
+                return ["activation_derivative"]
+            return or_default(parameter, *_ACTIVATION_FORMS)  # a default may be the very one that the stack states
         return super().settings(parameter)
 
     def size_needs(self) -> Iterator[Offer]:
@@ -187,6 +192,11 @@ class Network(Linear):
             plan.but(feeds=(*plan.feeds[:1], ("target", array)), conventions={"target": form})
             for form, array in TARGETS.items()
         ]
+
+    def hints(self, plan: Plan, methods: Methods) -> dict[str, str]:
+        names = [p.name for call in plan.backward[:1] if call.method for p in methods.parameters(call.method)]
+        said = [role for role in ("delta", "of_output") if any(suggests(name, role) for name in names)]
+        return {"argument": said[0]} if said else {}
 
 
 class _Supplied(Call):

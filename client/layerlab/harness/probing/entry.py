@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
+from layerlab.harness.advice import when_uncallable
 from layerlab.harness.calling.faults import fault, is_learners
 from layerlab.harness.calling.observe import observe
 from layerlab.harness.calling.plan import Plan
@@ -82,10 +83,11 @@ def _without_output(kind: Kind, bench: Bench, cases: Sequence[Case], entry: Entr
     crashed += [miss for miss in misses if isinstance(miss.failure, NameError)]
     if blamed := misshapen or crashed:
         return Attempt([_reading(kind, blamed[0].plan, cases)])
-    return Attempt(remarks=[_cannot_call(entry.definition.name, called or bench.missed("signature") or misses)])
+    tried = called or bench.missed("signature") or misses
+    return Attempt(remarks=[_cannot_call(kind.exercise, entry.definition.name, tried)])
 
 
-def _cannot_call(name: str, misses: list[Miss]) -> Finding:
+def _cannot_call(exercise: Exercise, name: str, misses: list[Miss]) -> Finding:
     sentences = [say("We could not work out how to call {name}, so this is no verdict on it.", name=name)]
     if tried := dict.fromkeys(_spelt_out(name, miss.plan) for miss in misses):
         sentences.append(say("Tried: {calls}.", calls="; ".join(list(tried)[:4])))
@@ -93,10 +95,7 @@ def _cannot_call(name: str, misses: list[Miss]) -> Finding:
         sentences.append(
             say("The first try ended in {kind}: {message}", kind=first.kind, message=first.message.rstrip(".") + ".")
         )
-    advice = say(
-        'State how it is called, as in build="(inputs, outputs)" and forward="run(x)", or give an adapter function.'
-    )
-    return error(*sentences, advice, frames=first.frames if first else ())
+    return error(*sentences, *when_uncallable(exercise, "forward"), frames=first.frames if first else ())
 
 
 def _spelt_out(name: str, plan: Plan) -> str:

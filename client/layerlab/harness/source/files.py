@@ -50,6 +50,8 @@ class Files:
             names += [posixpath.normpath(posixpath.join(name, file)) for file in inside]
         files = cls.__new__(cls)
         files._read(Disk(root), names, allowed_imports)
+        if len(names) > 1:  # a file that is asked for by itself comes before those that it imports
+            files._put_templates_last()
         return files
 
     def _read(self, store: Store, paths: list[str], allowed: Collection[str] | None) -> None:

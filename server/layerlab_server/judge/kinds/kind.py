@@ -8,7 +8,7 @@ import numpy as np
 from layerlab.harness.records import Arrays, Case, Reading
 from layerlab.tensors import Array
 from layerlab.v1.check_pb2 import Exercise
-from layerlab.v1.report_pb2 import Curve, Text
+from layerlab.v1.report_pb2 import Curve, Finding, Text
 from layerlab_server.judge.mistakes.catalogue import Catalogue
 
 if TYPE_CHECKING:
@@ -74,6 +74,10 @@ class Kind:
     def is_consequence(self, comparison: "Comparison", role: str) -> bool:
         """Whether a wrong gradient only follows from another problem, which the learner is told about instead."""
         return False
+
+    def doubt(self, comparison: "Comparison") -> Finding | None:
+        """Why there is no verdict: a mistake gives these numbers, but so does right code that is called otherwise."""
+        return None
 
     def locate(self, comparison: "Comparison", role: str) -> list[Text]:
         """Where the difference starts."""

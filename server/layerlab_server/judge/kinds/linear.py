@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from layerlab.harness.records import Arrays, Case, Reading
-from layerlab.harness.wording import say
-from layerlab.v1.report_pb2 import Text
+from layerlab.harness.wording import error, say
+from layerlab.v1.report_pb2 import Finding, Text
 from layerlab_server.core import linear
 from layerlab_server.judge.comparison import Comparison
 from layerlab_server.judge.kinds.kind import (
@@ -121,8 +121,19 @@ class Linear(Kind):
         return float(np.nan_to_num(estimates[0], nan=1)) if estimates else 1.0
 
     def is_consequence(self, comparison: Comparison, role: str) -> bool:
-        cause = comparison.problems.get("output")
-        return cause is not None and cause.mistake is not None and cause.mistake.id == "activation_inside_linear"
+        return _has_activation(comparison)
+
+    def doubt(self, comparison: Comparison) -> Finding | None:
+        if comparison.conventions.get("activation") != "optional" or not _has_activation(comparison):
+            return None
+        fact = say(
+            "The layer applies an activation, and we found no way to switch that off, so this is no verdict on it."
+        )
+        if self.exercise.for_marks:
+            advice = say("This exercise asks for a Linear alone. Have the layer apply no activation by default.")
+        else:
+            advice = say('To check the two together, give a stack, as in stack=[4, 3, "sigmoid"].')
+        return error(fact, advice, part="output")
 
     def fact(
         self, role: str, index: Index, inputs: Arrays, actual: str, expected: str, conventions: Conventions
@@ -155,3 +166,8 @@ class Linear(Kind):
                 "Across the batch, that unit's upstream gradient is {upstream}.", upstream=listed(upstream[:, last])
             )
         return [fact, given]
+
+
+def _has_activation(comparison: Comparison) -> bool:
+    cause = comparison.problems.get("output")
+    return cause is not None and cause.mistake is not None and cause.mistake.id == "activation_inside_linear"

@@ -7,10 +7,10 @@ import numpy as np
 from layerlab.harness.conventions import slope_of
 from layerlab.harness.records import Arrays, Case, Reading
 from layerlab.harness.segments import segments
-from layerlab.harness.wording import say
+from layerlab.harness.wording import error, say
 from layerlab.tensors import Array
 from layerlab.v1.check_pb2 import Exercise
-from layerlab.v1.report_pb2 import Text
+from layerlab.v1.report_pb2 import Finding, Text
 from layerlab_server.core import linear, stack
 from layerlab_server.core.activations import activation, sigmoid, softmax
 from layerlab_server.judge.comparison import Comparison
@@ -24,7 +24,7 @@ from layerlab_server.judge.numbers import wrong_entry
 
 class Network(Linear):
     extras = ()
-    statable = (*(key for key in Linear.statable if key != "returns"), "loss", "target", "factor")
+    statable = (*(key for key in Linear.statable if key != "returns"), "loss", "target", "factor", "upstream")
     mistakes = mistakes.mistake
 
     def __init__(self, exercise: Exercise) -> None:
@@ -65,7 +65,7 @@ class Network(Linear):
 
     def variants(self, reading: Reading) -> list[dict[str, str]]:
         if "target" not in reading.conventions:
-            return super().variants(reading)
+            return [usual | start for start in self._upstreams(reading) for usual in Linear.variants(self, reading)]
         last, outputs = self.segments[-1][2], self.segments[-1][1]
         losses = ["cross_entropy"] if last in ("", "softmax") and outputs > 1 else []
         losses += ["binary_cross_entropy"] if last in ("", "sigmoid") else []
@@ -76,6 +76,34 @@ class Network(Linear):
         return [
             v for v in variants if all(self.stated.get(key, value) == value for key, value in v.items())
         ] or variants[:1]
+
+    def _upstreams(self, reading: Reading) -> list[dict[str, str]]:
+        """Some backward passes are handed delta, the gradient that has already been through the last activation."""
+        if "upstream" in self.stated:
+            return [{"upstream": self.stated["upstream"]}]
+        last, argument = self.segments[-1][2], reading.conventions.get("argument")
+        # A loss often takes over the derivative of a softmax, and of the sigmoid that ends a deeper network.
+        left_to_loss = last == "softmax" or (last == "sigmoid" and len(self.segments) > 1 and argument != "of_output")
+        return [{}, {"upstream": "delta"}] if left_to_loss or (last and argument == "delta") else [{}]
+
+    def doubt(self, comparison: Comparison) -> Finding | None:
+        guessed = comparison.conventions.get("upstream") == "delta" and "upstream" not in self.stated
+        if not guessed or not comparison.has_output:
+            return None
+        fact = say(
+            "backward leaves out the derivative of the last {activation}. That is right if it is handed a gradient that has already been through it, and a mistake if not, so this is no verdict on it.",
+            activation=self.segments[-1][2],
+        )
+        if self.exercise.for_marks:
+            advice = say(
+                "Unless the assignment says otherwise, have backward start from the gradient of the output. Your instructor can state in the assignment which is meant."
+            )
+        else:
+            advice = say(
+                'Check it with stack="{stack}", and with upstream="delta" if that is meant or upstream="output" if not.',
+                stack=",".join(self.exercise.stack),
+            )
+        return error(fact, advice, part="grad_weight")
 
     def waived(self, reading: Reading) -> set[str]:
         """Nothing lies below a whole network, so many never compute its input gradient."""
@@ -96,7 +124,7 @@ class Network(Linear):
         """The gradient that backward starts from, and whether it has already passed the last activation."""
         loss, last = conventions.get("loss"), self.segments[-1][2]
         if "target" not in conventions or loss is None:
-            return inputs["grad_output"], False
+            return inputs["grad_output"], bool(last) and conventions.get("upstream") == "delta"
         count = {"mean": len(output), "mean_all": output.size, "mean_entries": output.shape[1]}.get(
             conventions["reduction"], 1
         )

@@ -281,6 +281,7 @@ def floor(c: Clue) -> list[Array]:
     say("The slope below zero is not the one asked for, which is 0.01 unless another is stated with slope=."),
     "leaky_relu",
     unknowns=((1e-4, 0.99),),
+    for_marks=say("The slope below zero is not the one asked for, which is 0.01 unless the assignment gives another."),
 )
 @mistake(
     "leaky_slope_mismatch",

@@ -68,6 +68,7 @@ class Mistake:
     case: str | tuple[str, ...] = ""  # how the names start of the further cases that show it; "" for the ordinary ones
     unknowns: tuple[tuple[float, float], ...] = ()  # the range of each of `Clue.k`
     passes: bool = False  # it earns only a note
+    for_marks: Text | None = None  # in place of a sentence that advises an option, which a student cannot set
 
     def applies(self, layer: str, part: str, further: str) -> bool:
         """`further` is the name of a case, or "" for the ordinary ones."""

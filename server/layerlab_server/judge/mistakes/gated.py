@@ -53,6 +53,9 @@ def one_sign(c: Clue) -> list[Array]:
         "This is the tanh approximation. It is close, but the exact GELU is built on erf. To check the approximation, ask for gelu_tanh."
     ),
     "gelu",
+    for_marks=say(
+        "This is the tanh approximation. It is close, but the exercise asks for the exact GELU, built on erf."
+    ),
 )
 def approximated(c: Clue) -> list[Array]:
     return [tanh_form(c, round(math.sqrt(2 / math.pi), digits) / math.sqrt(2 / math.pi)) for digits in (16, 5, 4, 3)]

@@ -297,6 +297,9 @@ def not_over_samples(c: Clue) -> list[Array]:
     say(
         'An activation is applied inside the layer, so it is more than a Linear. To check the two together, give a stack, as in stack=[4, 3, "relu"].'
     ),
+    for_marks=say(
+        "An activation is applied inside the layer. The exercise asks for a Linear alone, so the activation belongs in a layer of its own."
+    ),
 )
 def fused(c: Clue) -> list[Array]:
     return [activation(name).forward(c.right) for name in NAMES]

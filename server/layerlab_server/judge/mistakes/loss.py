@@ -297,6 +297,9 @@ def minus_indices_along_classes(c: Clue) -> list[Array]:
         "This is the binary cross-entropy, which also charges every other class. To check that loss, ask for binary_cross_entropy."
     ),
     "cross_entropy",
+    for_marks=say(
+        "This is the binary cross-entropy, which also charges every other class. The exercise asks for the loss in which only the true class counts."
+    ),
 )
 def binary(c: Clue) -> list[Array]:
     p, target = probabilities(c), c.inputs["target"]
