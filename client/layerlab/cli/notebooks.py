@@ -44,7 +44,20 @@ def command(folder: Path, language: str | None, copy_only: bool, jupyter_options
         first = f"{_FIRST}.zh.ipynb" if choose() == CHINESE else f"{_FIRST}.ipynb"
         os.chdir(folder)
         place = f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{first}"
+        jupyter.serverapp_config = {**jupyter.serverapp_config, "kernel_websocket_connection_class": _undelayed()}
         jupyter.launch_instance([*place, _OFFLINE, *jupyter_options])
+
+
+def _undelayed() -> type:
+    """Jupyter leaves Nagle's algorithm on, which holds each redraw of a widget back until the browser's delayed ACK."""
+    usual = extra("jupyter_server.services.kernels.connection.channels").ZMQChannelsWebsocketConnection
+
+    class Undelayed(usual):  # type: ignore[misc, valid-type]
+        def connect(self) -> object:
+            self.websocket_handler.set_nodelay(True)
+            return super().connect()
+
+    return Undelayed
 
 
 def lessons() -> list[Path]:
