@@ -90,6 +90,11 @@ def test_a_server_on_postgresql_is_not_given_a_token_in_sqlite(tmp_path):
     assert ":4321" in run("token", "create", "ada", "--data-dir", tmp_path).stdout
 
 
+def test_a_damaged_record_of_the_address_is_explained(tmp_path):
+    (tmp_path / "address.json").touch()
+    assert "address.json is damaged" in run("token", "list", "--data-dir", tmp_path).output
+
+
 def test_restore_never_overwrites_and_refuses_a_damaged_backup(tmp_path):
     old, new, backup = tmp_path / "old", tmp_path / "new", tmp_path / "backup.zip"
     assert "holds no database" in run("backup", backup, "--data-dir", old).output

@@ -1,5 +1,8 @@
+import zipfile
+
 import openpyxl
 import pytest
+from benchmarks.classroom import zipped
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -81,6 +84,18 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_header(tmp_path):
     book.save(tmp_path / "roster.xlsx")
     with pytest.raises(Error, match="2 of its sheets"):
         read_roster(tmp_path / "roster.xlsx")
+
+
+@pytest.mark.parametrize("damage", ["packing", "attribute"])
+def test_a_damaged_workbook_is_refused(tmp_path, damage):
+    openpyxl.Workbook().save(path := tmp_path / "roster.xlsx")
+    with zipfile.ZipFile(path) as whole:
+        parts = {name: whole.read(name).replace(b"sheetId", b"sheetIb") for name in whole.namelist()}
+        start = whole.getinfo("xl/workbook.xml").header_offset + 30 + len("xl/workbook.xml")
+    saved = path.read_bytes()
+    path.write_bytes(zipped(parts) if damage == "attribute" else saved[:start] + b"\xff" + saved[start + 1 :])
+    with pytest.raises(Error, match="save the table again"):
+        read_roster(path)
 
 
 def test_a_canvas_gradebook_serves_as_a_roster(saved):

@@ -7,6 +7,7 @@ import logging
 import re
 import unicodedata
 import zipfile
+import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -23,6 +24,11 @@ MAX_TITLE_ROWS = 50
 _TOTALS = {"total", "totals", "sum", "average", "mean", "合计", "总计", "平均"}
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")  # such bytes are carried along as they are, never guessed at
 _SAVE_AS_UTF8 = "Save it as “CSV UTF-8” or as an .xlsx workbook"
+# openpyxl has no error of its own for a damaged workbook: it lets through whatever its parts raise.
+_DAMAGE = (
+    *(ValueError, LookupError, TypeError, SyntaxError, RuntimeError, EOFError),
+    *(csv.Error, zipfile.BadZipFile, zlib.error),
+)
 
 
 @dataclass(slots=True)
@@ -114,7 +120,7 @@ def read_table(path: Path, is_header: Callable[[Collection[str]], bool], wanted:
             return _with_rows(table, list(islice(below, MAX_ROWS + 1)))
     except OSError as failure:
         problem = failure.strerror or str(failure)
-    except (ValueError, KeyError, SyntaxError, csv.Error, zipfile.BadZipFile) as failure:
+    except _DAMAGE as failure:
         problem = f"{failure}. Mend that, or save the table again as CSV"
     else:
         problem = f"none of its first {MAX_TITLE_ROWS} rows is a header with {wanted}"

@@ -6,6 +6,8 @@ import secrets
 from pathlib import Path
 from typing import Any
 
+import click
+
 from layerlab_server.settings import Settings
 
 _FILE_NAME = "address.json"
@@ -24,7 +26,10 @@ def record(settings: Settings) -> None:
 def recall(data_dir: Path) -> tuple[dict[str, Any], bool]:
     """The settings of its address, and whether it used PostgreSQL."""
     path = data_dir / _FILE_NAME
-    kept = json.loads(path.read_bytes()) if path.exists() else {}
+    try:
+        kept = json.loads(path.read_bytes()) if path.exists() else {}
+    except ValueError:
+        raise click.ClickException(f"{path} is damaged. Start `serve` again, which writes it afresh.") from None
     postgresql = kept.pop("postgresql", False)
     return {
         name: Path(value) if value and name.startswith("tls_") else value for name, value in kept.items()
