@@ -1,5 +1,8 @@
 """The `layerlab` command. Each of VERBS is a module here, imported only when it is run."""
 
+import atexit
+import gc
+
 import click
 
 from layerlab.errors import Error
@@ -21,3 +24,4 @@ VERBS = {
 @click.version_option(package_name="layerlab")
 def main() -> None:
     """Compute, check and grade a neural network's first layers."""
+    atexit.register(gc.freeze)  # spares a last search of NumPy and gRPC for garbage, a tenth of a short command
