@@ -67,7 +67,9 @@ def test_a_wrong_token_or_certificate_is_refused(public):
 @pytest.mark.slow
 def test_neither_plain_text_nor_an_unknown_certificate_connects(public):
     for scheme in ("http", "https"):
-        assert failure(f"{scheme}://{public.address}", token=parse(public.invitation).token).code == "UNAVAILABLE"
+        error = failure(f"{scheme}://{public.address}", token=parse(public.invitation).token)
+        assert error.code == "UNAVAILABLE"
+        assert ("If it uses TLS" in str(error)) == (scheme == "http")
 
 
 def test_a_stock_client_uses_the_exported_certificate(public, tmp_path):

@@ -35,6 +35,7 @@ class Connection:
         self._timeout = timeout
         self._metadata: Metadata = (("authorization", f"Bearer {token}"),) if token else ()
         self._private = server if isinstance(server, PrivateServer) else None
+        self._plaintext = isinstance(server, Address) and not server.tls
         self._openers: Sequence[Callable[[], grpc.Channel]]
         if isinstance(server, PrivateServer):
             self.name = "the private server"
@@ -135,6 +136,8 @@ class Connection:
     def _explained(self, error: errors.Error) -> errors.Error:
         if error.reason == "UNAVAILABLE":
             message = f"Cannot reach {self.name}. Check the address, and that the server is running ({error})."
+            if self._plaintext and not self._reached:
+                message += " If it uses TLS, connect with your invitation link."
         elif error.reason == "INTERNAL" and self._private:
             message = f"{error}\n{self._private.last_words()}"
         else:

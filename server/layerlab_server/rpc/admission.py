@@ -7,9 +7,13 @@ from contextlib import contextmanager
 
 from layerlab_server.errors import Refusal
 
-_RETRY_SECONDS = 0.5
 _MOST_OWED_SECONDS = 0.005
 _LONGEST_PAUSE_SECONDS = 0.02  # so that no flood stops admitted work altogether
+
+
+def overloaded(what: str, retry_after: float = 0.5) -> Refusal:
+    message = f"The server is busy with {what}. Try again in {retry_after} s."
+    return Refusal("RESOURCE_EXHAUSTED", "OVERLOADED", message, retry_after)
 
 
 class RightOfWay:
@@ -39,8 +43,7 @@ class Admission:
     """A call is admitted once, before it changes anything. It then gets every turn that it asks for, in order."""
 
     def __init__(self, what: str, at_once: int, most: int) -> None:
-        self._at_once, self._most = at_once, most
-        self._busy = f"The server is busy with {what}. Try again in {_RETRY_SECONDS} s."
+        self._what, self._at_once, self._most = what, at_once, most
         self._line: list[threading.Event] = []  # the first `at_once` have their turns
         self._lock = threading.Lock()
 
@@ -50,7 +53,7 @@ class Admission:
         return len(self._line) >= 0.9 * self._most
 
     def refusal(self) -> Refusal:
-        return Refusal("RESOURCE_EXHAUSTED", "OVERLOADED", self._busy, _RETRY_SECONDS)
+        return overloaded(self._what)
 
     def admit(self) -> None:
         if len(self._line) >= self._most:

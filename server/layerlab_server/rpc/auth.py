@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 Metadata = Iterable[tuple[str, str | bytes]]
 
-TRUST_SECONDS = 2  # how long a revoked token can still compute
-DEFAULT_COURSE, OPERATOR = "default", "(operator)"
+_TRUST_SECONDS = 2  # how long a revoked token can still compute
+_DEFAULT_COURSE, _OPERATOR = "default", "(operator)"
 
 
 class Authenticator:
@@ -32,7 +32,7 @@ class Authenticator:
         if not self._is_operator(token) and self._trusted_until.get(token, 0) < time.monotonic():
             self._trusted_until.pop(token, None)
             self._holder(token)
-            self._trusted_until[token] = time.monotonic() + TRUST_SECONDS
+            self._trusted_until[token] = time.monotonic() + _TRUST_SECONDS
 
     def member(self, metadata: Metadata) -> "Caller":
         """Always looked up, so that a revoked token reads no grade."""
@@ -53,7 +53,7 @@ class Authenticator:
         from layerlab_server.course import roster
 
         with self._database().writing() as connection:
-            return roster.appoint(connection, DEFAULT_COURSE, OPERATOR)
+            return roster.appoint(connection, _DEFAULT_COURSE, _OPERATOR)
 
     def _holder(self, token: str) -> "Caller | None":
         from layerlab_server.course import tokens

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from layerlab_server.errors import Refusal
+from layerlab_server.rpc.admission import overloaded
 
 _WAIT_SECONDS = 1.0
 
@@ -52,7 +53,4 @@ class Budget:
             first.set()
 
     def _overloaded(self) -> Refusal:
-        pause = round(0.2 + len(self._waiting) / self._max_waiting, 1)
-        return Refusal(
-            "RESOURCE_EXHAUSTED", "OVERLOADED", f"The server is busy with large calls. Try again in {pause} s.", pause
-        )
+        return overloaded("large calls", round(0.2 + len(self._waiting) / self._max_waiting, 1))

@@ -3,12 +3,13 @@
 import grpc
 
 from layerlab.harness.records import Attempt
+from layerlab.transport.wire import MIB
 from layerlab.v1 import check_pb2 as pb
 from layerlab_server import judge
-from layerlab_server.errors import Refusal
+from layerlab_server.errors import invalid
 from layerlab_server.rpc.admission import judging
 
-_MAX_ATTEMPT_BYTES = 64 * 2**20
+_MAX_ATTEMPT_BYTES = 64 * MIB
 
 
 class CheckServicer:
@@ -23,11 +24,15 @@ class CheckServicer:
     @judging()
     def Judge(self, request: pb.JudgeRequest, context: grpc.ServicerContext) -> pb.JudgeResponse:
         judge.validate(request.exercise)
-        try:
-            if (size := request.ByteSize()) > _MAX_ATTEMPT_BYTES:
-                raise ValueError(f"an attempt has at most {_MAX_ATTEMPT_BYTES:,} bytes, but {size:,} arrived")
-            attempt = Attempt.read(request.attempt)
-        except ValueError as problem:
-            raise Refusal("INVALID_ARGUMENT", "BAD_ATTEMPT", str(problem)) from None
+        attempt = read_attempt(request.attempt, "The attempt")
         cases = judge.draw(request.exercise, request.seed)
         return pb.JudgeResponse(report=judge.assess(request.exercise, cases, attempt))
+
+
+def read_attempt(message: pb.Attempt, which: str) -> Attempt:
+    try:
+        if (size := message.ByteSize()) > _MAX_ATTEMPT_BYTES:
+            raise ValueError(f"an attempt has at most {_MAX_ATTEMPT_BYTES:,} bytes, but {size:,} arrived")
+        return Attempt.read(message)
+    except ValueError as problem:
+        raise invalid("BAD_ATTEMPT", f"{which} is malformed: {problem}") from None

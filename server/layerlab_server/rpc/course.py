@@ -20,11 +20,12 @@ from layerlab_server.errors import Refusal
 from layerlab_server.rpc.admission import course_calls
 from layerlab_server.rpc.auth import Authenticator, RateLimit
 
-LONGEST_WAIT = 20
+_LONGEST_WAIT = 20
 
 Request = TypeVar("Request")
 Reply = TypeVar("Reply")
 Action = Callable[[sa.Connection, Caller, Request], Reply]
+Queuing = Callable[[sa.Connection, Caller, Request, Dispatcher], Reply]
 
 
 class Grading(Protocol):
@@ -77,6 +78,13 @@ class CourseServicer(CourseServiceServicer):
         with self._writing() as connection:
             return action(connection, caller, request)
 
+    def _queue_bulk(self, action: Queuing[Request, Reply], caller: Caller, request: Request) -> Reply:
+        self._grading.require_worker()
+        with self._writing() as connection:
+            reply = action(connection, caller, request, self._dispatcher)
+        self._grading.wake(BULK)
+        return reply
+
     def GetCaller(self, request: pb.GetCallerRequest, context: Context) -> pb.GetCallerResponse:
         return self._read(roster.get_caller, self._member(context), request)
 
@@ -116,7 +124,7 @@ class CourseServicer(CourseServiceServicer):
         with self._writing() as connection:
             submission_id = intake.submit(connection, caller, request, arrived, self._dispatcher)
         self._grading.wake(LIVE)
-        self._watcher.wait(caller.member_id, {submission_id}, _wait(request, context, LONGEST_WAIT))
+        self._watcher.wait(caller.member_id, {submission_id}, _wait(request, context, _LONGEST_WAIT))
         found = self._read(gradebook.get_submission, caller, pb.GetSubmissionRequest(submission_id=str(submission_id)))
         return pb.SubmitResponse(submission=found.submission, terms=found.terms)
 
@@ -132,12 +140,7 @@ class CourseServicer(CourseServiceServicer):
         return self._read(gradebook.list_submissions, self._member(context), request)
 
     def ImportSubmissions(self, request: pb.ImportSubmissionsRequest, context: Context) -> pb.ImportSubmissionsResponse:
-        caller = self._staff(context)
-        self._grading.require_worker()
-        with self._writing() as connection:
-            reply = intake.import_works(connection, caller, request, self._dispatcher)
-        self._grading.wake(BULK)
-        return reply
+        return self._queue_bulk(intake.import_works, self._staff(context), request)
 
     def GetGrade(self, request: pb.GetGradeRequest, context: Context) -> pb.GetGradeResponse:
         return self._read(gradebook.get_grade, self._member(context), request)
@@ -147,7 +150,7 @@ class CourseServicer(CourseServiceServicer):
 
     def AwaitGrades(self, request: pb.AwaitGradesRequest, context: Context) -> pb.AwaitGradesResponse:
         caller = self._staff(context)
-        deadline = time.monotonic() + _wait(request, context, LONGEST_WAIT)
+        deadline = time.monotonic() + _wait(request, context, _LONGEST_WAIT)
         while True:
             grades, queued = self._read(gradebook.ready_grades, caller, request)
             if grades or not queued or not self._watcher.wait(caller.member_id, queued, deadline - time.monotonic()):
@@ -160,12 +163,7 @@ class CourseServicer(CourseServiceServicer):
         return self._write(adjustments.set_scores, self._staff(context), request)
 
     def StartRegrade(self, request: pb.StartRegradeRequest, context: Context) -> pb.StartRegradeResponse:
-        caller = self._staff(context)
-        self._grading.require_worker()
-        with self._writing() as connection:
-            reply = adjustments.start_regrade(connection, caller, request, self._dispatcher)
-        self._grading.wake(BULK)
-        return reply
+        return self._queue_bulk(adjustments.start_regrade, self._staff(context), request)
 
     def GetRegrade(self, request: pb.GetRegradeRequest, context: Context) -> pb.GetRegradeResponse:
         return self._read(adjustments.get_regrade, self._staff(context), request)
@@ -180,4 +178,4 @@ def _wait(
     """Ends a second before the caller's deadline, so that they still hear that their work was taken."""
     asked = request.wait.seconds + request.wait.nanos / 1e9 if request.HasField("wait") else default
     remaining = context.time_remaining()
-    return min(asked, LONGEST_WAIT, LONGEST_WAIT if remaining is None else remaining - 1)
+    return min(asked, _LONGEST_WAIT, _LONGEST_WAIT if remaining is None else remaining - 1)

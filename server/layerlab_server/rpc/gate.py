@@ -13,7 +13,7 @@ from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import DecodeError, Message
 
 from layerlab.transport import wire
-from layerlab_server.errors import Refusal
+from layerlab_server.errors import Refusal, invalid
 from layerlab_server.rpc.budget import Budget
 from layerlab_server.rpc.ceiling import Ceiling
 from layerlab_server.settings import Limits
@@ -72,8 +72,8 @@ class Gate:
         self, requests: Iterator[bytes], kind: type[Message], context: grpc.ServicerContext, held: ExitStack
     ) -> Message:
         """gRPC tells a message's size only by delivering it. One that is not announced is taken to be the largest."""
-        announced = dict(context.invocation_metadata()).get(wire.REQUEST_BYTES, "")
-        room = int(announced) if announced.isdigit() and len(announced) < 16 else self.max_request
+        announced = str(dict(context.invocation_metadata()).get(wire.REQUEST_BYTES, ""))
+        room = int(announced) if announced.isdecimal() and len(announced) < 16 else self.max_request
         if room > self.max_request:
             raise too_large("The request", room, self.max_request)
         if room <= _SMALL_REQUEST:
@@ -89,7 +89,7 @@ class Gate:
                 del self.stalled[context]
                 self._intake.give_back(room - kept)
         if len(payload) > room:
-            raise Refusal("INVALID_ARGUMENT", "BAD_REQUEST", f"The request is longer than its {wire.REQUEST_BYTES}.")
+            raise invalid("BAD_REQUEST", f"The request is longer than its {wire.REQUEST_BYTES}.")
         return parse(kind, payload)
 
     def refused(self, method: str, failure: Exception, started: float) -> Refusal:
@@ -128,7 +128,7 @@ def parse(kind: type[M], payload: bytes) -> M:
     try:
         return kind.FromString(payload)
     except DecodeError:
-        raise Refusal("INVALID_ARGUMENT", "BAD_REQUEST", f"The request is not a valid {kind.__name__}.") from None
+        raise invalid("BAD_REQUEST", f"The request is not a valid {kind.__name__}.") from None
 
 
 def too_large(what: str, size: int, limit: int) -> Refusal:
