@@ -19,6 +19,8 @@ import layerlab
 processes = multiprocessing.get_context("forkserver")
 processes.set_forkserver_preload([__name__, "layerlab.lab", "layerlab.course.client", "layerlab.harness.run"])
 
+USABLE_SECONDS = 1.0  # for 99 in 100 calls of Forward
+
 Action = Callable[[layerlab.Lab], bool]  # whether the answer was right
 
 
@@ -50,6 +52,10 @@ class Tally:
         ]
         table(["Call", "Answered", "Median", "99th percentile", "Longest", "Errors"], rows)
         yield from (f"{count} × {name}: {reason}" for (name, reason), count in Counter(self.errors).items())
+
+    def slow_forward(self) -> Iterator[str]:
+        if (times := self.seconds["Forward"]) and np.percentile(times, 99) > USABLE_SECONDS:
+            yield f"more than 1 in 100 calls of Forward took over {USABLE_SECONDS:g} s"
 
 
 def percentiles(times: Sequence[float]) -> list[str]:

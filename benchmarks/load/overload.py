@@ -28,8 +28,8 @@ from layerlab_server import judge
 TIMES = 10
 STUDENTS, BYSTANDERS = 1000, 10
 QUICK_SECONDS = {50: 0.1, 99: 1.5}  # by percentile of the refusals. A large call may first wait a second for a turn.
-ALLOWED_GROWTH_MIB = 50  # from the middle of a flood to its end, and from before all floods to after them
-_SETTLING_SECONDS = 10
+ALLOWED_RISE_MIB = 150  # in a flood. Full queues hold up to 900 calls, each on a thread, and SQLite's caches fill.
+ALLOWED_GROWTH_MIB = 40  # from the middle of a flood to its end
 _HEAD_START = 2  # seconds for the bystanders to start
 _NO_RETRY_TIME = "failed with no time to retry"
 
@@ -128,7 +128,6 @@ def run(seconds: int) -> Iterator[str]:
         receipts: Counter[str] = Counter()
         print("Before, through the SDK:\n")
         yield from _through_sdk(bystanders, 5, receipts, lambda: None)
-        before = usage(server).mib
         with channels.local_channel(str(parse(site.teacher))) as channel:
             floods = {
                 "heavy Forward": Flood(channel, "ComputeService/Forward", others, lambda _: forward),
@@ -138,12 +137,8 @@ def run(seconds: int) -> Iterator[str]:
             for name, flood in floods.items():
                 yield from _flooded(name, flood, server, seconds / len(floods), bystanders, receipts)
         yield from site.audit(students, receipts + floods["Submit"].answered)
-        print("Afterwards:\n")
-        yield from _through_sdk(bystanders, _SETTLING_SECONDS, receipts, lambda: None)
-        after = usage(server).mib
-        print(f"Memory before and after all this: {before:.0f} and {after:.0f} MiB.\n")
-        if after - before > ALLOWED_GROWTH_MIB:
-            yield f"memory stayed at {after:.0f} MiB after the floods, from {before:.0f}"
+        print(f"Afterwards, with {usage(server).mib:.0f} MiB in use:\n")
+        yield from _through_sdk(bystanders, 5, receipts, lambda: None)
 
 
 def _flooded(
@@ -182,8 +177,8 @@ def _flooded(
             for percentile, limit in QUICK_SECONDS.items():
                 if np.percentile(times, percentile) > limit:
                     yield f"more than {100 - percentile} in 100 refusals of {name} took over {limit:g} s ({outcome})"
-    if memory[2] - memory[1] > ALLOWED_GROWTH_MIB:
-        yield f"memory grew from {memory[1]:.0f} to {memory[2]:.0f} MiB in the flood of {name}"
+    if memory[2] - memory[1] > ALLOWED_GROWTH_MIB or max(memory) - memory[0] > ALLOWED_RISE_MIB:
+        yield "in the flood of {}, memory went from {:.0f} through {:.0f} to {:.0f} MiB".format(name, *memory)
 
 
 def _through_sdk(
@@ -200,3 +195,4 @@ def _through_sdk(
         meanwhile()
     receipts += tally.receipts
     yield from tally.report()
+    yield from tally.slow_forward()

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 from benchmarks.load.callers import calling, crowd, submitting
 from benchmarks.load.site import Site, cpu_seconds
 
 STUDENTS_A_MINUTE, NOTEBOOKS = 1000, 200
-USABLE_SECONDS = 1.0  # for 99 in 100 calls of Forward
 
 
 def run(seconds: int) -> Iterator[str]:
@@ -24,5 +22,4 @@ def run(seconds: int) -> Iterator[str]:
         yield from tally.report()
         print(f"The server and its sandboxes used {cpu_seconds(server) - before:.0f} s of processor time.")
         yield from site.audit(students, tally.receipts)
-        if np.percentile(tally.seconds["Forward"], 99) > USABLE_SECONDS:
-            yield f"more than 1 in 100 calls of Forward took over {USABLE_SECONDS:g} s"
+        yield from tally.slow_forward()

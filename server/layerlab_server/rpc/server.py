@@ -21,11 +21,19 @@ from layerlab_server.rpc.tuning import tune_process
 from layerlab_server.settings import Limits
 
 _UNARY_CALLS_AT_ONCE = 1000
-
-_COMPUTE = compute_pb2.DESCRIPTOR.services_by_name["ComputeService"]
-_CHECK = check_pb2.DESCRIPTOR.services_by_name["CheckService"]
-_PRACTICE = practice_pb2.DESCRIPTOR.services_by_name["PracticeService"]
-_COURSE = course_pb2.DESCRIPTOR.services_by_name["CourseService"]
+_OPTIONS = [
+    # Left to grow, each stream's window lets a call that waits for room send tens of MB ahead.
+    ("grpc.http2.bdp_probe", 0),
+    ("grpc.http2.lookahead_bytes", wire.STREAM_MESSAGE_BYTES),
+    ("grpc.http2.max_frame_size", wire.STREAM_MESSAGE_BYTES),
+    ("grpc.so_reuseport", 0),  # or a second server would silently take half the calls
+    ("grpc.http2.max_ping_strikes", 0),  # a client that pings through a long call is not hung up on
+    ("grpc.keepalive_permit_without_calls", 1),
+    ("grpc.keepalive_time_ms", 30_000),  # frees what a vanished client holds
+    ("grpc.server_max_unrequested_time_in_server", 2),  # seconds; sheds what comes too fast even to refuse
+    ("grpc.server.max_pending_requests", 10_000),
+    ("grpc.server.max_pending_requests_hard_limit", 20_000),
+]
 
 
 class Backend(Protocol):
@@ -43,42 +51,27 @@ class Server:
         gate = Gate(backend.authenticate if wants_token else None, limits, observer)
         self._ceiling = gate.ceiling
         threads = Threads(limits.max_streams + _UNARY_CALLS_AT_ONCE + public.CALLS_AT_ONCE)  # an open stream holds one
-        queues = {_CHECK: admission.checks, _PRACTICE: admission.checks, _COURSE: admission.course_calls}
-        options = [
-            ("grpc.max_receive_message_length", gate.max_request),
-            # Left to grow, each stream's window lets a call that waits for room send tens of MB ahead.
-            ("grpc.http2.bdp_probe", 0),
-            ("grpc.http2.lookahead_bytes", wire.STREAM_MESSAGE_BYTES),
-            ("grpc.http2.max_frame_size", wire.STREAM_MESSAGE_BYTES),
-            ("grpc.so_reuseport", 0),  # or a second server would silently take half the calls
-            ("grpc.http2.max_ping_strikes", 0),  # a client that pings through a long call is not hung up on
-            ("grpc.keepalive_permit_without_calls", 1),
-            ("grpc.keepalive_time_ms", 30_000),  # frees what a vanished client holds
-            ("grpc.server_max_unrequested_time_in_server", 2),  # seconds; sheds what we are too slow to refuse
-            ("grpc.server.max_pending_requests", 10_000),
-            ("grpc.server.max_pending_requests_hard_limit", 20_000),
-        ]
-        self._server = grpc.server(
-            cast(ThreadPoolExecutor, threads), interceptors=[Door(queues, gate, threads)], options=options
-        )
-        compute = ComputeServicer(limits)
+        door, compute = Door(gate, threads), ComputeServicer(limits)
         self._streams = Streams(compute, gate, limits)
-        services = {
-            _COMPUTE: lambda: compute,
-            _CHECK: _on_first_use("check", "CheckServicer"),
-            _PRACTICE: _on_first_use("practice", "PracticeServicer"),
-            _COURSE: backend.course_servicer,
-        }
-        ours = {
-            service.full_name: {
+        names = []
+        for schema, servicer, queue in (
+            (compute_pb2, lambda: compute, None),
+            (check_pb2, _on_first_use("check", "CheckServicer"), admission.checks),
+            (practice_pb2, _on_first_use("practice", "PracticeServicer"), admission.checks),
+            (course_pb2, backend.course_servicer, admission.course_calls),
+        ):
+            [service] = schema.DESCRIPTOR.services_by_name.values()
+            handlers = {
                 method.name: self._streams.handler if method.client_streaming else gate.unary(method, servicer)
                 for method in service.methods
             }
-            for service, servicer in services.items()
-        }
-        self._public = public.Public(gate.ceiling, list(ours))
-        for name, handlers in (ours | self._public.handlers).items():
-            self._server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(name, handlers)])
+            door.add(service.full_name, handlers, queue)
+            names.append(service.full_name)
+        self._public = public.Public(gate.ceiling, names)
+        for name, handlers in self._public.handlers.items():
+            door.add(name, handlers)
+        options = [*_OPTIONS, ("grpc.max_receive_message_length", gate.max_request)]
+        self._server = grpc.server(cast(ThreadPoolExecutor, threads), [door], options=options)
 
     def bind(self, target: str, credentials: grpc.ServerCredentials | None = None) -> int:
         """Returns the port."""
