@@ -18,15 +18,18 @@ _ALSO_CALLED = {"gelu": ["gelu_tanh"], "gelu_tanh": ["gelu"], "leaky_relu": ["re
 class Functions:
     """A file's functions as one object, so that they are called just as a class's methods are."""
 
-    __slots__ = ("_definitions", "_scope")
+    __slots__ = ("_definitions", "_loaded", "_scope")
 
     def __init__(self, scope: Scope, definitions: Iterable[Definition]) -> None:
         self._scope, self._definitions = scope, {d.name: d for d in reversed(list(definitions))}
+        self._loaded: dict[str, object] = {}
 
     def __getattr__(self, name: str) -> object:
         if name not in self._definitions:
             raise AttributeError(f"nothing named {name} is defined", name=name, obj=self)
-        return self._scope.load(self._definitions[name])
+        if name not in self._loaded:
+            self._loaded[name] = self._scope.load(self._definitions[name])
+        return self._loaded[name]
 
 
 class Entry(NamedTuple):

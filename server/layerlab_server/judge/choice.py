@@ -35,6 +35,8 @@ def best_reading(kind: Kind, cases: Sequence[Case], attempt: Attempt) -> Compari
     batches, singles = (sorted(some, key=_faults)[:_MAX_EXPLAINED] for some in (batches, singles))
     for comparison in batches + singles:
         explain(comparison)
+        if _is_settled(comparison):
+            return comparison
     if has_batch_output and batches:
         singles = [c for c in singles if all(problem.explained for problem in c.problems.values())]
     strict = any(not c.reading.guessed and "output" in c.results["batch"] for c in comparisons)
@@ -71,6 +73,14 @@ def _is_whole(comparison: Comparison) -> bool:
     """Whether it gets through every case with the right output, and gradients of the right shapes."""
     results = (comparison.wrong_entries(name, role) for name in comparison.ordinary for role in comparison.roles)
     return comparison.has_output and all(entries is not None for entries in results)
+
+
+def _is_settled(comparison: Comparison) -> bool:
+    """One named mistake accounts for all that is wrong on a batch, so no reading with more faults ranks higher."""
+    problems = comparison.problems.values()
+    if comparison.reading.guessed or comparison.absent or _is_single(comparison):
+        return False
+    return all(p.explained for p in problems) and len({p.mistake.id for p in problems if p.mistake}) == 1
 
 
 def _resembles(comparison: Comparison, strict: bool) -> bool:

@@ -5,6 +5,7 @@ import itertools
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
@@ -17,6 +18,9 @@ _MAX_PARAMETERS = 12
 _MAX_BINDINGS = 2000
 # A name that suggests one of these is believed. `x` or `y` is not: learners use those for anything.
 _FIRM = ("grad_output", "weight", "bias", "cache", "params", "target", "prediction", "inputs", "outputs", "hidden")
+
+# (role, 1 if it contradicts a telling name, 1 if the name does not suggest it); the role "" keeps the default.
+_Option = tuple[str, int, int]
 
 
 class Parameter(NamedTuple):
@@ -99,22 +103,30 @@ def bindings(
     `roles` are the values that any parameter may take, in their usual order, and `needs` those that must be passed.
     `settings` gives the roles that a parameter may take only by its name, such as a learning rate.
     """
-    if len(found) > _MAX_PARAMETERS:
+    if not len(needs) <= len(found) <= _MAX_PARAMETERS:
         return []
+    options = tuple(tuple(_options(parameter, roles, settings)) for parameter in found)
+    return [_call(method, found, chosen) for chosen in _ranked(options, tuple(roles), frozenset(needs))]
+
+
+@lru_cache(1024)  # the search asks again for each form of data, and a class writes the same signatures
+def _ranked(
+    options: tuple[tuple[_Option, ...], ...], roles: tuple[str, ...], needs: frozenset[str]
+) -> list[tuple[str, ...]]:
+    """A role for each parameter, with none of `roles` given twice."""
     ranked = []
-    for choice in itertools.islice(itertools.product(*[_options(p, roles, settings) for p in found]), _MAX_BINDINGS):
+    for choice in itertools.islice(itertools.product(*options), _MAX_BINDINGS):
         taken = [role for role, _, _ in choice if role in roles]
-        if len(set(taken)) == len(taken) and all(role in taken for role in needs):
+        if needs.issubset(taken) and len(set(taken)) == len(taken):
             clashes, surprises = sum(option[1] for option in choice), sum(option[2] for option in choice)
-            ranked.append(((clashes, surprises, [roles.index(role) for role in taken]), [c[0] for c in choice]))
+            ranked.append(((clashes, surprises, [roles.index(role) for role in taken]), tuple(c[0] for c in choice)))
     ranked.sort(key=lambda item: item[0])
-    return [_call(method, found, chosen) for rank, chosen in ranked if rank[0] == ranked[0][0][0]]
+    return [chosen for rank, chosen in ranked if rank[0] == ranked[0][0][0]]
 
 
 def _options(
     parameter: Parameter, roles: Sequence[str], settings: Callable[[Parameter], Sequence[str]]
-) -> list[tuple[str, int, int]]:
-    """(role, 1 if it contradicts a telling name, 1 if the name does not suggest it); the role "" keeps the default."""
+) -> list[_Option]:
     named = [role for role in roles if suggests(parameter.name, role)]
     firm = [role for role in named if role.rstrip("0123456789") in _FIRM]
     set_by_name = settings(parameter)

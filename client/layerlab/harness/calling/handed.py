@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,8 @@ class _Parameters(dict[str, Any]):
 PACKINGS = ("params", "params_from_0", "pairs", "flat", "pair_dicts")
 
 
-def supplies(layout: Layout, numbers: Sequence[str]) -> Supplies:
+@cache
+def supplies(layout: Layout, numbers: tuple[str, ...]) -> Supplies:
     """The parameters as arguments. All the packings share the arrays of `pairs`, which are filled in place."""
 
     def pairs(given: Given) -> list[list[Any]]:

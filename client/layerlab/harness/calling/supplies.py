@@ -7,6 +7,7 @@ import numpy as np
 
 from layerlab.harness.calling.arguments import REQUIRED, Parameter
 from layerlab.harness.names import suggests
+from layerlab.harness.records import Arrays
 
 RATE = 0.5  # large, so that a gradient read off a float32 update keeps its digits
 
@@ -34,6 +35,13 @@ class Descent:
     step = __call__ = update
 
 
+def sizes_of(inputs: Arrays) -> list[int]:
+    weights = [inputs[name] for name in sorted(inputs, key=lambda n: (len(n), n)) if name.startswith("weight")]
+    if weights:
+        return [weights[0].shape[1], *(len(weight) for weight in weights)]
+    return [inputs["x"].shape[-1] if inputs["x"].ndim else 1] * 2
+
+
 def _zeros(*shape: Any) -> Any:
     return np.zeros(shape[0] if len(shape) == 1 else shape)
 
@@ -56,6 +64,7 @@ SUPPLIES: Supplies = {
     "word_linear": lambda given: "linear",
     "word_none": lambda given: "none",
     "word_tanh": lambda given: "tanh",
+    "sizes": lambda given: sizes_of(given["case"]),
     "inputs": lambda given: given["sizes"][0],
     "outputs": lambda given: given["sizes"][-1],
     "hidden_sizes": lambda given: given["sizes"][1:-1],

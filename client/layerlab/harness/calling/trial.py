@@ -13,13 +13,6 @@ from layerlab.harness.calling.watch import watching
 from layerlab.harness.records import Arrays
 
 
-def sizes_of(inputs: Arrays) -> list[int]:
-    weights = [inputs[name] for name in sorted(inputs, key=lambda n: (len(n), n)) if name.startswith("weight")]
-    if weights:
-        return [weights[0].shape[1], *(len(weight) for weight in weights)]
-    return [inputs["x"].shape[-1] if inputs["x"].ndim else 1] * 2
-
-
 class Trial:
     """`given` holds what the learner's functions may be passed, by role. Every `Path` starts at a key of `roots`:
     "given", "layer", or what "forward" and "backward" returned.
@@ -33,7 +26,7 @@ class Trial:
             owner=plan.owner,
             form=plan.form,
             autograd=plan.autograd,
-            sizes=sizes_of(inputs),
+            case=inputs,
             batch=len(inputs["x"]) if inputs["x"].ndim else 1,
         )
         self.roots: dict[str, Any] = {"given": given, "backward": {}}

@@ -9,8 +9,8 @@ from layerlab.harness.calling.gradients import is_adaptive, ways_to_read
 from layerlab.harness.calling.methods import Methods
 from layerlab.harness.calling.paths import Path, children, fetch
 from layerlab.harness.calling.plan import Plan, Source
-from layerlab.harness.calling.supplies import RATE, Descent, Given, Supplies, common_settings
-from layerlab.harness.calling.trial import Trial, sizes_of
+from layerlab.harness.calling.supplies import RATE, Descent, Given, Supplies, common_settings, sizes_of
+from layerlab.harness.calling.trial import Trial
 from layerlab.harness.conventions import ACTIVATIONS
 from layerlab.harness.find import is_named
 from layerlab.harness.kinds.kind import Builder, Fit, Kind, Offer

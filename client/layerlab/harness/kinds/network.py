@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from layerlab.harness.calling.plan import Plan
 from layerlab.harness.calling.supplies import Given, Supplies
 from layerlab.harness.calling.trial import Trial
 from layerlab.harness.find import Functions, entries
+from layerlab.harness.glance import makes_functions
 from layerlab.harness.kinds.activation import Activation
 from layerlab.harness.kinds.kind import Kind, Offer
 from layerlab.harness.kinds.linear import Linear
@@ -93,6 +94,9 @@ class Network(Linear):
         cases = [Case("batch", _blank(7 if layer in ("linear", "network") else 3, 3, "1" if activation else ""))]
         kinds: dict[str, Callable[..., Kind]] = {"linear": Linear, "network": _Fused}
         for entry in entries(self._scope, "linear" if activation else layer):
+            is_function = entry.guessed and entry.definition.kind == "function"
+            if layer in kinds and is_function and not makes_functions(self._scope.load(entry.definition)):
+                continue  # a bare function has nowhere to keep a Linear's parameters
             search = ForwardSearch(self._scope, kinds.get(layer, Activation)(exercise, cases, self._scope), entry)
             for plan in search.plans():
                 return plan
@@ -230,6 +234,7 @@ def _item(role: str, index: int, given: Given) -> Any:
     return given[role][index]
 
 
+@lru_cache(64)
 def _blank(inputs: int, outputs: int, number: str) -> Arrays:
     """A case with the right shapes, to build a part by."""
     shapes = {"x": (5, inputs), "grad_output": (5, outputs), "target": (5, outputs), "labels": (5,)}

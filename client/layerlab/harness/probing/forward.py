@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from importlib.util import find_spec
 
-from layerlab.harness.calling.arguments import Call
+from layerlab.harness.calling.arguments import Call, parameters
 from layerlab.harness.calling.forms import BATCHES, SINGLES, Form, forms
 from layerlab.harness.calling.methods import Methods, as_object
 from layerlab.harness.calling.paths import arrays_in
@@ -13,7 +13,7 @@ from layerlab.harness.calling.plan import Plan
 from layerlab.harness.find import Entry, Functions, is_named
 from layerlab.harness.glance import has_effects, makes_functions
 from layerlab.harness.kinds.kind import Fit, Kind
-from layerlab.harness.names import stage
+from layerlab.harness.names import stage, suggests
 from layerlab.harness.probing.backward import BackwardSearch
 from layerlab.harness.probing.bench import Bench, Miss
 from layerlab.harness.records import Arrays
@@ -157,8 +157,11 @@ def _owners(scope: Scope, kind: Kind, entry: Entry) -> list[Plan]:
     if callable(value) and is_function and value is scope.load(entry.definition):
         if any(stage(name) in ("backward", "derivative") for name in getattr(value, "__dict__", ())):
             return [plan.but(owner=as_object(value), copied=True)]  # its derivative hangs on it
-        owners = [] if stage(entry.definition.name) == "init" else [plan.but(owner=Functions(scope, scope.definitions))]
-        return [*owners, plan.but(build=Call(""))] if makes_functions(value) else owners
+        is_init = stage(entry.definition.name) == "init"
+        in_file = [] if is_init else [plan.but(owner=Functions(scope, scope.definitions))]
+        factory = [plan.but(build=Call(""))] if makes_functions(value) else []
+        takes_size = kind.has_parameters and any(suggests(parameter.name, "outputs") for parameter in parameters(value))
+        return factory + in_file if takes_size else in_file + factory
     instance = [plan.but(owner=as_object(value), copied=True)]
     anew = [plan.but(owner=type(value), build=Call(""))]
     # A Linear's own sizes are not those of the cases, and a network's may not be.

@@ -35,11 +35,11 @@ class Namespace:
         self.path, self.outline, self._import = path, outline, importer
         self.submodule: Callable[[str], ModuleType | None] = lambda name: None
         self.module = ModuleType(learner.__name__)
-        listener = _Builtins({name: _BUILTINS[name] for name in _READ_BY_PYTHON_ITSELF}, __import__=importer)
-        listener.find = self._global
-        sources = {cell.label: cell for cell in outline.document.cells}
+        self._builtins = _Builtins({name: _BUILTINS[name] for name in _READ_BY_PYTHON_ITSELF}, __import__=importer)
+        self._builtins.find = self._global
         self._globals = vars(self.module)
-        self._globals.update({SOURCES: sources}, __builtins__=listener, __file__=path, __getattr__=self._attribute)
+        self._globals[SOURCES] = {cell.label: cell for cell in outline.document.cells}
+        self._globals.update(__builtins__=self._builtins, __file__=path, __getattr__=self._attribute)
         self._blank = dict(self._globals)
         self._position = _END  # names have the values that they had when the file reached this statement
         self._results: dict[Statement, dict[str, object] | LoadError | None] = {}  # None while it runs
@@ -75,6 +75,8 @@ class Namespace:
         except KeyError:
             if name not in _BUILTINS:
                 self._refuse_if_passed_over(name)
+            elif name not in self.outline.bindings and not self.outline.stars:
+                self._builtins[name] = _BUILTINS[name]  # or a loop would ask for `range` again each time
             return _BUILTINS[name]
         self._globals[name] = value
         return value

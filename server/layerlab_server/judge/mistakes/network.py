@@ -1,6 +1,7 @@
 """Mistakes in how a network's layers are put together."""
 
-from collections.abc import Callable, Collection, Iterator
+import itertools
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -25,41 +26,51 @@ def layers_of(c: Clue) -> list[stack.Layer]:
     return layers
 
 
-def activation_places(c: Clue) -> list[Collection[int]]:
+def activation_places(layers: list[stack.Layer]) -> list[Collection[int]]:
     """All the activations, then each by itself."""
-    places = [index for index, layer in enumerate(layers_of(c)) if not isinstance(layer, linear.Linear)]
+    places = [index for index, layer in enumerate(layers) if not isinstance(layer, linear.Linear)]
     return [places, *([place] for place in places if len(places) > 1)]
 
 
-def backward(
-    c: Clue, step: Step | None = None, places: Collection[int] = (), rate: float = 0, turned: bool = False
-) -> Array:
-    """The right backward pass, but with another step for some activations, or through weights that moved or are turned."""
-    layers, params = layers_of(c), list[Array]()
-    values = [c.x, *stack.trace(layers, c.x)]
-    grad, fused = c.kind.start(c.inputs, c.conventions, values[-1])
-    for index, layer in reversed(list(enumerate(layers[: len(layers) - fused]))):
-        if isinstance(layer, linear.Linear):
-            below, grad_weight, grad_bias = linear.backward(values[index], layer.weight, grad)
-            below = grad @ layer.weight.T if turned and below.shape == grad.shape else below
-            grad = below - rate * grad @ grad_weight
-            params[:0] = [grad_weight] if layer.bias is None else [grad_weight, grad_bias]
-        else:
-            grad = step(layer, index, values, grad) if step and index in places else layer.backward(values[index], grad)
-    result: Array = c.kind.named(stack.Gradients(grad, params), c.conventions)[c.role]
-    return result
+class Pass:
+    """The right forward pass, on which wrong backward passes are tried."""
+
+    def __init__(self, c: Clue) -> None:
+        self.c, self.layers = c, layers_of(c)
+        self.values = [c.x, *stack.trace(self.layers, c.x)]
+        self.upstream, fused = c.kind.start(c.inputs, c.conventions, self.values[-1])
+        self.end = len(self.layers) - fused  # backward goes through the layers before this one
+
+    def backward(
+        self, step: Step | None = None, places: Collection[int] = (), rate: float = 0, turned: bool = False
+    ) -> Array:
+        """With another step for some activations, or through weights that have moved or are turned."""
+        grad, params = self.upstream, list[Array]()
+        for index in reversed(range(self.end)):
+            layer, x = self.layers[index], self.values[index]
+            if isinstance(layer, linear.Linear):
+                below, grad_weight, grad_bias = linear.backward(x, layer.weight, grad)
+                below = grad @ layer.weight.T if turned and below.shape == grad.shape else below
+                grad = below - rate * grad @ grad_weight if rate else below
+                params[:0] = [grad_weight] if layer.bias is None else [grad_weight, grad_bias]
+            else:
+                grad = step(layer, index, self.values, grad) if step and index in places else layer.backward(x, grad)
+        return self.result(grad, params)
+
+    def result(self, grad_input: Array, params: list[Array]) -> Array:
+        """The one gradient that the clue is about."""
+        found: Array = self.c.kind.named(stack.Gradients(grad_input, params), self.c.conventions)[self.c.role]
+        return found
 
 
 def each_place(c: Clue, *steps: Step) -> list[Array]:
-    def attempts() -> Iterator[Array]:
-        for step in steps:
-            for places in activation_places(c):
-                try:
-                    yield backward(c, step, places)
-                except (ValueError, IndexError):  # the layers' widths differ
-                    yield np.zeros(0)
-
-    return list(attempts())
+    right, ways = Pass(c), []
+    for step, places in itertools.product(steps, activation_places(right.layers)):
+        try:
+            ways.append(right.backward(step, places))
+        except (ValueError, IndexError):  # the layers' widths differ
+            ways.append(np.zeros(0))
+    return ways
 
 
 @mistake(
@@ -137,14 +148,12 @@ def other_derivative(c: Clue) -> list[Array]:
     ),
 )
 def not_reversed(c: Clue) -> Array:
-    layers, params = layers_of(c), list[Array]()
-    values = [c.x, *stack.trace(layers, c.x)]
-    grad, _ = c.kind.start(c.inputs, c.conventions, values[-1])
-    for layer, x in zip(layers, values, strict=False):
+    right = Pass(c)
+    grad, params = right.upstream, list[Array]()
+    for layer, x in zip(right.layers, right.values, strict=False):
         gradients = stack.backward([layer], x, grad)
         grad, params = gradients.input, params + gradients.params
-    result: Array = c.kind.named(stack.Gradients(grad, params), c.conventions)[c.role]
-    return result
+    return right.result(grad, params)
 
 
 @mistake("backward_in_forward_order", GRADIENTS)
@@ -162,7 +171,8 @@ def first_layer_called_first(c: Clue) -> bool | list[Array]:
     unknowns=((1e-5, 10),),
 )
 def moved_weights(c: Clue) -> list[Array]:
-    return [backward(c, rate=c.k[0]), backward(c, rate=c.k[0] / c.batch)]
+    right = Pass(c)
+    return [right.backward(rate=c.k[0]), right.backward(rate=c.k[0] / c.batch)]
 
 
 @mistake(
@@ -173,12 +183,10 @@ def moved_weights(c: Clue) -> list[Array]:
     ),
 )
 def before_activation(c: Clue) -> list[Array]:
-    layers = layers_of(c)
-    values = [c.x, *stack.trace(layers, c.x)]
-    index = [i for i, layer in enumerate(layers) if isinstance(layer, linear.Linear)][int(c.role[-1]) - 1]
-    grad, fused = c.kind.start(c.inputs, c.conventions, values[-1])
-    grad = stack.backward(layers[index + 1 : len(layers) - fused], values[index + 1], grad).input
-    return [grad.T @ values[index - 1] / count for count in (1, c.batch)] if index else []
+    right = Pass(c)
+    index = [i for i, layer in enumerate(right.layers) if isinstance(layer, linear.Linear)][int(c.role[-1]) - 1]
+    grad = stack.backward(right.layers[index + 1 : right.end], right.values[index + 1], right.upstream).input
+    return [grad.T @ right.values[index - 1] / count for count in (1, c.batch)] if index else []
 
 
 @mistake(
@@ -204,7 +212,7 @@ def one_too_many(c: Clue) -> list[Array]:
 def left_out(c: Clue) -> list[Array]:
     return [
         stack.forward([layer for i, layer in enumerate(layers_of(c)) if i not in places], c.x)
-        for places in activation_places(c)
+        for places in activation_places(layers_of(c))
     ]
 
 
@@ -213,7 +221,7 @@ def exchanged(c: Clue) -> list[Array]:
     def with_other(places: Collection[int], name: str) -> Array:
         return stack.forward([activation(name) if i in places else layer for i, layer in enumerate(layers_of(c))], c.x)
 
-    return [with_other(places, name) for places in activation_places(c) for name in NAMES]
+    return [with_other(places, name) for places in activation_places(layers_of(c)) for name in NAMES]
 
 
 @mistake(
@@ -245,4 +253,4 @@ def bias_last(c: Clue) -> Array:
     in_linear.sentence("input_grad_wrong_transpose"),
 )
 def square_weights_turned(c: Clue) -> Array:
-    return backward(c, turned=True)
+    return Pass(c).backward(turned=True)
