@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine, Generator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from layerlab import lab as sync
+import layerlab as sync
 from layerlab.transport.stream import Cancellation, cancellation
 
 P = ParamSpec("P")

@@ -9,3 +9,7 @@ class Refusal(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+def invalid(reason: str, message: str) -> Refusal:
+    return Refusal("INVALID_ARGUMENT", reason, message)

@@ -61,6 +61,14 @@ def test_a_wide_layer_gives_what_the_core_gives(lab, rng, leading, bias, after):
         assert_allclose(got, want, atol=1e-9)
 
 
+def test_a_wide_float32_layer_takes_a_float64_gradient(lab, rng):
+    net = lab.init([Linear(3, 2000), GELU()], dtype="f4")
+    x, grad = rng.normal(size=(301, 3)).astype("f4"), rng.normal(size=(301, 2000))
+    grads, right = lab.backward(net, x, grad), stack.backward(in_core(net), x, grad)
+    for got, want in zip([grads.input, *grads.params], [right.input, *right.params], strict=True):
+        assert_allclose(got, want, atol=1e-4, strict=True)
+
+
 @pytest.mark.parametrize("layer", ACTIVATIONS, ids=repr)
 @pytest.mark.parametrize("shape", [(3,), (300_001,), (1001, 301)], ids=str)
 def test_an_activation_alone(lab, rng, layer, shape):
@@ -215,6 +223,19 @@ def test_a_loop_of_like_calls_gives_what_each_gives_alone(lab, rng, shape, dtype
         for got, want in zip([lab.forward(resident, x), short.input, *short.params], expected, strict=True):
             assert_array_equal(got, want, strict=True)
             assert got.flags.writeable
+
+
+@pytest.mark.parametrize("batch", [1, 9, 64, 700])
+def test_an_upload_changes_no_result(lab, rng, batch):
+    """The server keeps uploaded float32 weights in two layouts, and picks one by the batch."""
+    net = lab.init([Linear(301, 129), GELU(), Linear(129, 97), Linear(97, 3)], dtype="f4")
+    x, grad = (rng.normal(size=(batch, width)).astype("f4") for width in (301, 3))
+    answers = []
+    for given in (net, lab.upload(net)):
+        grads = lab.backward(given, x, grad)
+        answers.append([lab.forward(given, x), grads.input, *grads.params])
+    for sent, uploaded in zip(*answers, strict=True):
+        assert_allclose(uploaded, sent, atol=1e-6 * np.abs(sent).max(), strict=True)
 
 
 def test_a_pickled_layer_stays_immutable():

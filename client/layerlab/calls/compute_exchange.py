@@ -7,6 +7,7 @@ from typing import Any
 from layerlab import errors, tensors
 from layerlab.calls.compute_messages import Request
 from layerlab.transport import chunks, wire
+from layerlab.transport.affinity import affinity
 from layerlab.transport.connection import Connection
 from layerlab.transport.stream import Stream
 from layerlab.v1.compute_pb2 import CallResult, StreamResponse
@@ -17,8 +18,8 @@ _NOT_HELD = "STACK_NOT_FOUND"
 
 def one(connection: Connection, request: Request) -> Any:
     def exchange(stream: Stream) -> Any:
-        _send(stream, request.payload, request)
-        outcome = _outcome(StreamResponse.FromString(next(stream.replies)).results[0], request, stream)
+        reply = _ask(stream, request.payload, request)
+        outcome = _outcome(StreamResponse.FromString(reply).results[0], request, stream)
         if isinstance(outcome, errors.Error) and outcome.retry_after is not None:
             raise outcome
         return outcome
@@ -52,8 +53,8 @@ def _settle(connection: Connection, batch: Sequence[Request]) -> list[Any]:
     def exchange(stream: Stream) -> None:
         """What has been answered is not sent again, should this be retried."""
         sent = list(pending.items())
-        _send(stream, b"".join(request.payload for _, request in sent), sent[-1][1])
-        results = (result for reply in stream.replies for result in StreamResponse.FromString(reply).results[:])
+        replies = chain([_ask(stream, b"".join(request.payload for _, request in sent), sent[-1][1])], stream.replies)
+        results = (result for reply in replies for result in StreamResponse.FromString(reply).results[:])
         for index, request in sent:
             outcomes[index] = outcome = _outcome(next(results), request, stream)
             if isinstance(outcome, errors.Error) and outcome.retry_after is not None:
@@ -74,8 +75,8 @@ def _settle(connection: Connection, batch: Sequence[Request]) -> list[Any]:
     return [outcomes[index] for index in range(len(batch))]
 
 
-def _send(stream: Stream, payload: bytes, last: Request) -> None:
-    stream.send(chain([payload], chunks.split(last.large)) if last.large else (payload,))
+def _ask(stream: Stream, payload: bytes, last: Request) -> bytes:
+    return stream.ask(payload, chunks.split(last.large) if last.large else None)
 
 
 def _outcome(result: CallResult, request: Request, stream: Stream) -> Any:
@@ -86,6 +87,7 @@ def _outcome(result: CallResult, request: Request, stream: Stream) -> Any:
         return errors.from_status(error.code, error.reason, error.message, error.retry_after or None)
     if not result.chunked:
         return request.finish(result, _writable)
+    affinity.release()
     arrays = chunks.allocate(result)
     chunks.fill(arrays, stream.replies)
     return request.finish(result, chunks.in_turn(arrays))

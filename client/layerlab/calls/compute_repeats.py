@@ -24,8 +24,7 @@ def outputs(
         payload = frames[0].fill(arrays)
 
         def exchange(stream: Stream) -> list[Array] | None:
-            stream.send((payload,))
-            found = frames[1].read(next(stream.replies))
+            found = frames[1].read(stream.ask(payload))
             if found is None:  # an error, most likely: ask again the long way
                 stream.close()
             return found

@@ -11,6 +11,7 @@ from contextvars import ContextVar
 import grpc
 
 from layerlab.errors import Error
+from layerlab.transport.affinity import Relay, affinity
 
 Metadata = tuple[tuple[str, str], ...]
 
@@ -23,13 +24,26 @@ class Stream:
 
     def __init__(self, channel: grpc.Channel, metadata: Metadata) -> None:
         self._outbox: queue.SimpleQueue[Iterable[bytes] | None] = queue.SimpleQueue()
+        self._relay = Relay()
         requests = itertools.chain.from_iterable(iter(self._outbox.get, None))
-        rpc: grpc.StreamStreamMultiCallable[bytes, bytes] = channel.stream_stream("/layerlab.v1.ComputeService/Stream")
+        rpc: grpc.StreamStreamMultiCallable[bytes, bytes] = channel.stream_stream(
+            "/layerlab.v1.ComputeService/Stream", self._relay.join, self._relay.join
+        )
         self._call = rpc(requests, metadata=metadata)
-        self.send = self._outbox.put
         self.replies: Iterator[bytes] = self._call
         self.expiry = math.inf
         self.closed = False
+
+    def ask(self, message: bytes, chunks: Iterable[bytes] | None = None) -> bytes:
+        """Returns the first reply, without waiting for all the chunks to leave. Any others are in `replies`."""
+        if chunks is None:
+            return affinity.beside(self._relay, self._round_trip, (message,))
+        affinity.release()
+        return self._round_trip(itertools.chain([message], chunks))
+
+    def _round_trip(self, messages: Iterable[bytes]) -> bytes:
+        self._outbox.put(messages)
+        return next(self.replies)
 
     def close(self) -> None:
         self.closed = True

@@ -1,5 +1,6 @@
 """How a formula is run on a large array: a block at a time, so that its temporaries stay small and in cache."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,6 +11,11 @@ Array = NDArray[Any]  # float32 or float64
 
 BLOCK = 131_072  # elements; with fewer, two threads spend their time handing each other the GIL
 _NARROW = 64
+
+
+def as_rows(x: Array) -> Array:
+    """One sample a row, whatever the leading axes, so that one matrix product does the whole batch."""
+    return x if x.ndim == 2 else x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
 
 
 def blocks(count: int, width: int = 1) -> Iterator[slice]:

@@ -31,28 +31,33 @@ _ROOT, _FAR, _ZERO, _MINUS_HALF, _INFINITY = _constants(0.75179152, 14.5, 0, -0.
 
 
 def gelu(x: Array) -> Array:
-    a = np.abs(x).clip(_ZERO, _FAR)
+    a = _magnitude(x)
     tail = _bell_times_ratio(a, a * _R_SCALE, _R_ABOVE, _R_BELOW)
-    y: Array = x.clip(_ZERO, _INFINITY)
+    y: Array = x.clip(_ZERO, _INFINITY, out=a)
     y -= tail
     return y
 
 
 def gelu_derivative(x: Array) -> Array:
-    a = np.abs(x).clip(_ZERO, _FAR)
+    a = _magnitude(x)
     left = _bell_times_ratio(a, (_ROOT - a) * _S_SCALE, _S_ABOVE, _S_BELOW)
     # Arithmetic picks the side, since np.where is slow when the signs are mixed.
     left += (x > _ZERO) * (1 - 2 * left)
     return left
 
 
+def _magnitude(x: Array) -> Array:
+    a: Array = np.abs(x)
+    return a.clip(_ZERO, _FAR, out=a)
+
+
 def _bell_times_ratio(a: Array, factor: Array, above: list[Array], below: list[Array]) -> Array:
-    """factor · above(a) / below(a) · exp(-a²/2), written over `factor`."""
+    """factor · above(a) / below(a) · exp(-a²/2), written over `factor`. Uses up `a`."""
     factor *= _polynomial(a, above)
     factor /= _polynomial(a, below)
-    bell = a * a
-    bell *= _MINUS_HALF
-    factor *= np.exp(bell, out=bell)
+    a *= a
+    a *= _MINUS_HALF
+    factor *= np.exp(a, out=a)
     return factor
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from layerlab_server.core.arrays import Array
+from layerlab_server.core.arrays import Array, as_rows
 
 
 class Linear(NamedTuple):
@@ -30,7 +30,7 @@ class ParamCount(NamedTuple):
 
 @np.errstate(all="ignore")
 def forward(x: Array, weight: Array, bias: Array | None = None) -> Array:
-    y = _product(_rows(x), weight.T)
+    y = _product(as_rows(x), weight.T)
     if bias is not None:
         y = np.add(y, bias, out=y if y.dtype == bias.dtype else None)
     return y if x.ndim == 2 else y.reshape(*x.shape[:-1], len(weight))
@@ -39,9 +39,9 @@ def forward(x: Array, weight: Array, bias: Array | None = None) -> Array:
 @np.errstate(all="ignore")
 def backward(x: Array, weight: Array, grad_output: Array) -> tuple[Array, Array, Array]:
     """The gradients of the input, the weight and the bias. All samples share the last two, so theirs are summed."""
-    grad_rows = _rows(grad_output).astype(np.result_type(x, weight, grad_output), copy=False)
+    grad_rows = as_rows(grad_output).astype(np.result_type(x, weight, grad_output), copy=False)
     grad_input = _product(grad_rows, weight)
-    grad_weight = _product(grad_rows.T, _rows(x))
+    grad_weight = _product(grad_rows.T, as_rows(x))
     grad_bias = grad_rows.sum(axis=0, dtype=np.float64).astype(grad_rows.dtype)  # a long float32 sum would drift
     return grad_input.reshape(x.shape), grad_weight, grad_bias
 
@@ -66,11 +66,6 @@ def collapse(layers: Sequence[Linear]) -> Linear:
         weight = _product(layer.weight, weight)
         bias = layer.bias if bias is None else forward(bias, *layer)
     return Linear(weight, bias)
-
-
-def _rows(x: Array) -> Array:
-    """One sample a row, whatever the leading axes, so that one matrix product does the whole batch."""
-    return x if x.ndim == 2 else x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
 
 
 def _product(a: Array, b: Array) -> Array:

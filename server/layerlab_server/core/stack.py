@@ -32,8 +32,16 @@ def trace(layers: Sequence[Layer], x: Array) -> list[Array]:
 
 
 def backward(layers: Sequence[Layer], x: Array, grad_output: Array) -> Gradients:
-    """The chain rule. A layer's gradients depend on its input, so the last layer's output is never computed."""
-    inputs = [x, *trace(layers[:-1], x)]
+    return chain_rule(layers, inputs(layers, x), grad_output)
+
+
+def inputs(layers: Sequence[Layer], x: Array) -> list[Array]:
+    """What each layer is given. Its gradients depend on that alone, so the last layer's output is never computed."""
+    return [x, *trace(layers[:-1], x)]
+
+
+def chain_rule(layers: Sequence[Layer], inputs: list[Array], grad_output: Array) -> Gradients:
+    """From the last layer to the first. Empties `inputs` on the way, which frees them."""
     grad, params = grad_output, []
     for layer in reversed(layers):
         if isinstance(layer, Linear):

@@ -10,12 +10,13 @@ from layerlab import tensors
 from layerlab.transport.chunks import Outgoing
 from layerlab.transport.wire import MIB
 from layerlab.v1 import compute_pb2 as pb
+from layerlab_server.engine.lanes import CORES
 from layerlab_server.errors import Refusal
 from layerlab_server.rpc.budget import Budget
+from layerlab_server.rpc.cache import Cache
 from layerlab_server.rpc.gate import too_large
 from layerlab_server.rpc.jobs import Job, Jobs
-from layerlab_server.rpc.stacks import Cache
-from layerlab_server.rpc.tuning import CORES, release_memory
+from layerlab_server.rpc.tuning import release_memory
 from layerlab_server.settings import Limits
 
 _LIGHT_BYTES = 2 * MIB

@@ -11,10 +11,12 @@ from layerlab.v1 import compute_pb2 as pb
 from layerlab.v1 import layer_pb2
 from layerlab.v1.tensor_pb2 import DTYPE_FLOAT64
 from layerlab_server.core import linear, losses, stack
-from layerlab_server.errors import Refusal
-from layerlab_server.rpc import rows
-from layerlab_server.rpc.lanes import LANES
-from layerlab_server.rpc.stacks import Cache, Dense, Network, array, invalid, read_layers
+from layerlab_server.engine import rows
+from layerlab_server.engine.lanes import LANES
+from layerlab_server.engine.network import Dense, Network
+from layerlab_server.errors import Refusal, invalid
+from layerlab_server.rpc.cache import Cache
+from layerlab_server.rpc.layers import array, read_layers
 
 _ELEMENT_WORK = 250  # what one element of a layer's output costs, in multiply-adds
 

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 from layerlab.transport.frames import Frame, Habits, can_frame
 from layerlab.v1 import compute_pb2 as pb
-from layerlab_server.core import stack
-from layerlab_server.rpc import rows
-from layerlab_server.rpc.stacks import Cache
+from layerlab_server.engine import rows
+from layerlab_server.rpc.cache import Cache
 
 
 class _Known(NamedTuple):
@@ -28,8 +27,8 @@ class Repeats:
         for method, stack_id, request, response in self._by_length.get(len(payload)) or ():
             if (arrays := request.read(payload)) and (network := self._cache.get(stack_id)):
                 if method == "Forward":
-                    return method, response.fill([stack.forward(network.layers, *arrays)])
-                grad_input, grad_params = stack.backward(network.layers, *arrays)
+                    return method, response.fill([network.forward(*arrays)])
+                grad_input, grad_params = network.backward(*arrays)
                 return method, response.fill([grad_input, *grad_params])
         return None
 

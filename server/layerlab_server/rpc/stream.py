@@ -13,13 +13,14 @@ from layerlab import tensors
 from layerlab.errors import InvalidInput
 from layerlab.tensors import Array
 from layerlab.transport import chunks, wire
+from layerlab.transport.affinity import Relay, affinity
 from layerlab.v1 import compute_pb2 as pb
-from layerlab_server.errors import Refusal
+from layerlab_server.errors import Refusal, invalid
 from layerlab_server.rpc.compute import MESSAGE_COPIES, ComputeServicer, encode, is_light
 from layerlab_server.rpc.gate import Gate, abort, parse, too_large
 from layerlab_server.rpc.jobs import Job
+from layerlab_server.rpc.layers import MAX_LAYERS
 from layerlab_server.rpc.repeats import Repeats
-from layerlab_server.rpc.stacks import MAX_LAYERS, invalid
 from layerlab_server.settings import Limits
 
 _BUSY = math.inf
@@ -33,7 +34,10 @@ class Streams:
         self._idle_since: dict[grpc.ServicerContext, list[float]] = {}
         self._lock = threading.Lock()
         self._draining = False
-        self.handler: grpc.RpcMethodHandler[bytes, bytes] = grpc.stream_stream_rpc_method_handler(self._serve)
+        self._grpc_threads = Relay()
+        self.handler: grpc.RpcMethodHandler[bytes, bytes] = grpc.stream_stream_rpc_method_handler(
+            self._serve, self._grpc_threads.join
+        )
 
     def drain(self) -> None:
         """Ends idle streams now, and the others after their replies."""
@@ -49,9 +53,13 @@ class Streams:
             self._gate.authenticate(context)
             idle_since = self._admit(context)
             checked, repeats = time.perf_counter(), Repeats(self._compute.cache)
+            relay = Relay([threading.current_thread()])
             while not self._draining and (payload := next(messages, None)) is not None:
                 idle_since[0], started = _BUSY, time.perf_counter()
+                relay |= self._grpc_threads
+                affinity.small_call(relay)
                 if started - checked > _RECHECK_TOKEN_SECONDS:  # it may have been revoked
+                    affinity.release()
                     self._gate.authenticate(context)
                     checked = started
                 if repeat := repeats.answer(payload):
@@ -66,6 +74,7 @@ class Streams:
         except Exception as failure:
             abort(context, self._gate.refused("Stream", failure, time.perf_counter()))
         finally:
+            affinity.release()
             with self._lock:
                 self._idle_since.pop(context, None)
         if self._draining:
@@ -146,6 +155,7 @@ class Streams:
         context: grpc.ServicerContext,
     ) -> Iterator[bytes]:
         """Holds the job's memory from before its first chunk is read until its last is sent."""
+        affinity.release()
         result, may_chunk = response.results[-1], call.accept_chunks and not job.as_values
         in_transit = sum(array.nbytes for array in incoming) + (0 if may_chunk else MESSAGE_COPIES * job.result)
         with self._compute.room_for(job, in_transit):

@@ -1,15 +1,12 @@
 """Settings of the whole process that decide how fast large tensors move."""
 
 import ctypes
-import os
 import platform
 
 import numpy  # noqa: F401  (BLAS must be loaded before it can be limited)
 from threadpoolctl import threadpool_limits
 
 from layerlab.transport.wire import MIB
-
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8

@@ -1,13 +1,13 @@
-"""Runs the blocks of one call on all cores. Blocks depend on shapes alone, so the cores never change a result."""
+"""Runs the blocks of one call on all cores."""
 
+import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from layerlab_server.rpc.tuning import CORES
-
 T = TypeVar("T")
 
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 LANES = min(CORES, 8)  # blocks of one call that run at once
 
 _helpers = ThreadPoolExecutor(2 * CORES * LANES, "lanes")

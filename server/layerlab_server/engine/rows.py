@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from layerlab.tensors import Array
 from layerlab_server.core import arrays, stack
+from layerlab_server.core.arrays import Array
 from layerlab_server.core.linear import Linear
-from layerlab_server.rpc import columns
-from layerlab_server.rpc.lanes import in_lanes
-from layerlab_server.rpc.stacks import Network
+from layerlab_server.engine import columns
+from layerlab_server.engine.lanes import in_lanes
+from layerlab_server.engine.network import Network
 
 _BLOCK_ELEMENTS = 1 << 18
 _FEWEST_ROWS = 256  # with fewer, a matrix product spends its time reading the weight
@@ -28,12 +28,12 @@ def forward(network: Network, x: Array) -> Array:
         return columns.forward(network, x)
     size = block_size(network, x)
     if x.size <= size:
-        return stack.forward(network.layers, x)
+        return network.forward(x)
     y = np.empty(network.output_shape(x.shape), network.result_type(x))
     x_rows, y_rows = _matrix(network, x), _matrix(network, y)
 
     def block(rows: slice) -> None:
-        y_rows[rows] = stack.forward(network.layers, x_rows[rows])
+        y_rows[rows] = network.forward(x_rows[rows])
 
     for _ in in_lanes(block, len(x_rows), size // x_rows.shape[1]):
         pass
@@ -45,12 +45,12 @@ def backward(network: Network, x: Array, grad_output: Array) -> stack.Gradients:
         return columns.backward(network, x, grad_output)
     size = block_size(network, x)
     if x.size <= size:
-        return stack.backward(network.layers, x, grad_output)
+        return network.backward(x, grad_output)
     grad_input = np.empty(x.shape, network.result_type(x, grad_output))
     x_rows, grad_rows, grad_input_rows = (_matrix(network, each) for each in (x, grad_output, grad_input))
 
     def block(rows: slice) -> list[Array]:
-        grad_input_rows[rows], params = stack.backward(network.layers, x_rows[rows], grad_rows[rows])
+        grad_input_rows[rows], params = network.backward(x_rows[rows], grad_rows[rows])
         return params
 
     parts = in_lanes(block, len(x_rows), size // x_rows.shape[1])

@@ -7,12 +7,12 @@ import math
 
 import numpy as np
 
-from layerlab.tensors import Array
-from layerlab_server.core import stack
+from layerlab_server.core import linear, stack
 from layerlab_server.core.activations import Elementwise
+from layerlab_server.core.arrays import Array, as_rows, blocks
 from layerlab_server.core.linear import Linear
-from layerlab_server.rpc.lanes import in_lanes
-from layerlab_server.rpc.stacks import Network
+from layerlab_server.engine.lanes import in_lanes
+from layerlab_server.engine.network import Network
 
 _BLOCK_ELEMENTS = 1 << 19
 _MOST_ROWS = 1024
@@ -30,9 +30,12 @@ def suit(network: Network, x: Array) -> bool:
 
 def forward(network: Network, x: Array) -> Array:
     y = np.empty(network.output_shape(x.shape), network.result_type(x))
+    x_rows, y_rows, activations = as_rows(x), as_rows(y), network.layers[1:]
 
     def block(columns: slice) -> None:
-        y[..., columns] = stack.forward(_part(network, columns), x)
+        z = linear.forward(x_rows, *[param[columns] for param in network.params])
+        for rows in blocks(*z.shape):
+            y_rows[rows, columns] = stack.forward(activations, z[rows])
 
     for _ in in_lanes(block, network.out_features, _step(y)):
         pass
@@ -43,23 +46,27 @@ def forward(network: Network, x: Array) -> Array:
 def backward(network: Network, x: Array, grad_output: Array) -> stack.Gradients:
     """Each block gives its own rows of the parameters' gradients, and its share of the input's."""
     dtype = network.result_type(x, grad_output)
-    params = [np.empty(param.shape, dtype) for param in network.params]
+    grad_params = [np.empty(param.shape, dtype) for param in network.params]
+    x_rows, grad_rows, activations = as_rows(x), as_rows(grad_output), network.layers[1:]
 
     def block(columns: slice) -> Array:
-        grads = stack.backward(_part(network, columns), x, grad_output[..., columns])
-        for whole, part in zip(params, grads.params, strict=True):
+        params, grad = [param[columns] for param in network.params], grad_rows[:, columns]
+        if activations:
+            z = linear.forward(x_rows, *params)
+            grad_z = z.astype(dtype, copy=False)  # takes z's place, row by row
+            for rows in blocks(*z.shape):
+                grad_z[rows] = stack.backward(activations, z[rows], grad[rows]).input
+            grad = grad_z
+        share, *parts = linear.backward(x_rows, params[0], grad)
+        for whole, part in zip(grad_params, parts, strict=False):  # there may be no bias
             whole[columns] = part
-        return grads.input
+        return share
 
     shares = in_lanes(block, network.out_features, _step(grad_output))
     grad_input = next(shares)
     for share in shares:
         grad_input += share
-    return stack.Gradients(grad_input, params)
-
-
-def _part(network: Network, columns: slice) -> list[stack.Layer]:
-    return [Linear(*[param[columns] for param in network.params]), *network.layers[1:]]
+    return stack.Gradients(grad_input.reshape(x.shape), grad_params)
 
 
 def _step(output: Array) -> int:

@@ -1,0 +1,68 @@
+"""A loop of small calls holds threads on one core. Nothing else may ever notice."""
+
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+
+import numpy as np
+import psutil
+import pytest
+
+import layerlab
+from layerlab import ReLU
+from servers import until
+
+CORES = os.sched_getaffinity(0) if sys.platform == "linux" else set()
+pytestmark = pytest.mark.skipif(len(CORES) < 2, reason="threads are held only on Linux, with several cores")
+
+
+def held(process):
+    """The threads that lack a core, or have another policy than their process."""
+    usual, found = (CORES, os.sched_getscheduler(process.pid)), set()
+    for thread in process.threads():
+        with suppress(ProcessLookupError):
+            if (os.sched_getaffinity(thread.id), os.sched_getscheduler(thread.id)) != usual:
+                found.add(thread.id)
+    return found
+
+
+def loop_until_held(lab, process):
+    def burst():
+        for number in range(30):
+            assert lab.forward(ReLU(), [number]) == [number]
+            assert os.sched_getaffinity(0) == CORES
+        return held(process)
+
+    until(burst)
+
+
+def test_both_sides_hold_their_threads_and_let_go_when_the_loop_ends(server, remote):
+    for process in (server.process, psutil.Process()):
+        loop_until_held(remote, process)
+        until(lambda: not held(process))  # noqa: B023
+
+
+def test_threads_that_start_after_a_loop_get_every_core():
+    before = set(psutil.Process().children())
+    with layerlab.connect() as lab:
+        (server,) = set(psutil.Process().children()) - before
+        for other_work in (lambda: lab.forward(ReLU(), np.ones(3_000_000)), lambda: lab.check(np.tanh, layer="tanh")):
+            loop_until_held(lab, server)
+            other_work()
+            until(lambda: not held(server))
+
+
+def test_ctrl_c_in_a_loop_leaves_the_caller_every_core(remote):
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        for _ in range(5):
+            loop_until_held(remote, psutil.Process())
+            with pytest.raises(KeyboardInterrupt):
+                threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT)).start()
+                while True:
+                    remote.forward(ReLU(), [1])
+            assert os.sched_getaffinity(0) == CORES
+    finally:
+        signal.signal(signal.SIGINT, handler)
