@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 import layerlab
+import outside
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -19,3 +20,12 @@ def lab():
     """A connection to a real private server."""
     with layerlab.connect() as connection:
         yield connection
+
+
+@pytest.fixture(scope="module")
+def browser():
+    outside.package("playwright")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=outside.program("chromium"))

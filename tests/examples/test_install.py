@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import outside
+from learner_code import RELU
 
 pytestmark = pytest.mark.slow
 
@@ -22,15 +23,6 @@ import sys, layerlab, layerlab_server
 assert layerlab.__file__.startswith(sys.prefix) and layerlab_server.__file__.startswith(sys.prefix)
 with layerlab.connect() as lab:
     print(lab.forward([layerlab.Linear.from_arrays([[1, 2], [-3, -4]], [1, 1]), layerlab.ReLU()], [1, 1]).tolist())
-"""
-RELU = """
-import numpy as np
-
-def relu(x):
-    return np.maximum(x, 0)
-
-def relu_backward(x, grad_output):
-    return grad_output * (x > 0)
 """
 
 

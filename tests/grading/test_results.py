@@ -1,6 +1,5 @@
 import pytest
 
-import outside
 from grading.running import rows
 from layerlab.errors import Error
 from layerlab.grading.results import Results
@@ -54,15 +53,6 @@ def test_two_runs_do_not_share_a_folder(tmp_path):
 def test_a_class_of_none_has_a_report(tmp_path):
     assert written(tmp_path, []).startswith("0 students")
     assert "No known mistake" in (tmp_path / "report.html").read_text("utf-8")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    outside.package("playwright")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=outside.program("chromium"))
 
 
 @pytest.fixture

@@ -89,6 +89,8 @@ def test_figures_follow_the_language_and_can_be_saved(lab, monkeypatch, tmp_path
     notebook.use_language("zh")
     notebook.saturation(lab=lab).save(tmp_path / "figure.html")
     assert "梯度" in (tmp_path / "figure.html").read_text(encoding="utf-8")
+    with pytest.raises(layerlab.Error, match="Cannot write"):
+        notebook.pictures([0]).save(tmp_path / "absent" / "figure.html")
 
 
 @given(st.lists(st.floats(-1e100, 1e100) | st.sampled_from([math.nan, math.inf])), st.booleans())
