@@ -5,7 +5,6 @@ from typing import Self
 from layerlab.calls.check import CheckCalls
 from layerlab.calls.compute import ComputeCalls
 from layerlab.calls.course import CourseCalls
-from layerlab.connecting import connect as connect
 
 
 class Lab(ComputeCalls, CheckCalls, CourseCalls):
