@@ -1,11 +1,13 @@
 """python -m benchmarks [PART...]. docs/performance.md has the method."""
 
+import compileall
 import importlib
 import os
 import platform
 from importlib.metadata import version
 
 import click
+from benchmarks.peers import ROOT
 
 PARTS = ("serving", "grading", "features", "scale", "playground")
 
@@ -17,6 +19,8 @@ def main(parts: tuple[str, ...]) -> None:
     # Some machines hold OpenBLAS to an older processor's code, and a server in the environment is not the default.
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "LAYERLAB_ADDRESS"):
         os.environ.pop(name, None)
+    for folder in ("client", "server"):  # as pip does for a package that is not installed for editing
+        compileall.compile_dir(ROOT / folder, quiet=1)
     import numpy  # noqa: F401
     from threadpoolctl import threadpool_info
 

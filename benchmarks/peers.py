@@ -50,6 +50,15 @@ class Contender:
             raise SystemExit(f"{' '.join(map(str, self._process.args))} failed:\n{self._log.read_text()[-3000:]}")
         return json.loads(line)
 
+    def hold(self, politely: bool) -> None:
+        """Gives each process a core, as far as there are any. A polite thread does not push aside its waker."""
+        cores = sorted(os.sched_getaffinity(0))
+        for position, member in enumerate(self._family):
+            for thread in member.threads():
+                with suppress(ProcessLookupError):
+                    os.sched_setaffinity(thread.id, {cores[min(position, len(cores) - 1)]})
+                    os.sched_setscheduler(thread.id, os.SCHED_BATCH if politely else os.SCHED_OTHER, os.sched_param(0))
+
     def freeze(self) -> None:
         for member in self._family:
             member.suspend()

@@ -13,7 +13,7 @@ from benchmarks.contenders.timing import Tasks, take_orders
 from benchmarks.contenders.work import MANY, SIZES, work
 from threadpoolctl import threadpool_limits
 
-_THREADS = (1, min(os.cpu_count() or 1, 255))
+_THREADS = {"one thread": 1, "all threads": min(os.cpu_count() or 1, 255)}
 _OPTIONS = [("grpc.max_receive_message_length", -1), ("grpc.enable_http_proxy", 0)]
 
 
@@ -31,7 +31,7 @@ def traffic() -> dict[str, tuple[int, int]]:
 def serve() -> None:
     """A request's bytes say with how many threads to do its products first, or 0 for an echo alone."""
     replies = {there: b"r" * back for there, back in traffic().values()}
-    duties = {(there, count): products(task, count) for task, (there, _) in traffic().items() for count in _THREADS}
+    duties = {(there, n): products(task, n) for task, (there, _) in traffic().items() for n in _THREADS.values()}
 
     def echo(requests: Iterator[bytes], _: object) -> Iterator[bytes]:
         for request in requests:
@@ -81,8 +81,8 @@ def main() -> None:
     tasks: Tasks = {}
     for task, (there, _) in traffic().items():
         tasks[f"echo {task}"] = {"stream": partial(echo, bytes(there))}
-        tasks[f"products {task}"] = {f"threads: {count}": products(task, count) for count in _THREADS}
-        tasks[f"both {task}"] = {f"threads: {count}": partial(echo, bytes([count]) * there) for count in _THREADS}
+        tasks[f"products {task}"] = {name: products(task, count) for name, count in _THREADS.items()}
+        tasks[f"both {task}"] = {name: partial(echo, bytes([count]) * there) for name, count in _THREADS.items()}
     take_orders(tasks)
 
 

@@ -1,7 +1,7 @@
 """Layers, as immutable values. They describe what to compute; the server computes it."""
 
-import math
 import numbers
+import sys
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -161,7 +161,7 @@ class LeakyReLU(Activation):
     slope: float = 0.01
 
     def __post_init__(self) -> None:
-        if not isinstance(self.slope, numbers.Real) or not math.isfinite(self.slope):
+        if not isinstance(self.slope, numbers.Real) or not abs(self.slope) <= sys.float_info.max:
             raise InvalidInput(f"LeakyReLU's slope is a finite number, not {self.slope!r:.40}.", "BAD_LAYER")
 
     @property

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, overload
 
 from layerlab.errors import InvalidInput
+from layerlab.feedback.language import ENGLISH, translate
+from layerlab.harness.wording import say
 from layerlab.layers import Activation, Layer, Linear
 
 
@@ -19,7 +21,7 @@ class Stack(list[Layer]):
             else (str(layer), "", "")
             for layer in self
         ]
-        return _html_table(("Layer", "Weight", "Bias"), rows)
+        return _html_table([translate(each) for each in (say("Layer"), say("Weights"), say("Biases"))], rows)
 
 
 @dataclass(frozen=True, repr=False)
@@ -87,20 +89,20 @@ class ParamCount:
     def biases(self) -> int:
         return sum(count.biases for count in self.layers)
 
-    def _rows(self) -> list[Sequence[str]]:
-        counts = [*self.layers, LayerCount("Total", self.weights, self.biases, self.total)]
-        return [[name, *(f"{number:,}" for number in numbers)] for name, *numbers in counts]
+    def _rows(self, language: str | None = None) -> list[Sequence[str]]:
+        words = say("Layer"), say("Weights"), say("Biases"), say("Parameters"), say("Total")
+        *headings, total = (translate(word, language) for word in words)
+        counts = [*self.layers, LayerCount(total, self.weights, self.biases, self.total)]
+        return [headings, *([name, *(f"{number:,}" for number in numbers)] for name, *numbers in counts)]
 
     def __repr__(self) -> str:
-        rows = [_COUNT_HEADINGS, *self._rows()]
+        rows = self._rows(ENGLISH)  # wide characters would break the columns
         first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
         return "\n".join("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], others)]) for row in rows)
 
     def _repr_html_(self) -> str:
-        return _html_table(_COUNT_HEADINGS, self._rows())
-
-
-_COUNT_HEADINGS = ("Layer", "Weights", "Biases", "Parameters")
+        headings, *rows = self._rows()
+        return _html_table(headings, rows)
 
 
 def _shape(array: Any) -> str:

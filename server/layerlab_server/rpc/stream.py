@@ -16,6 +16,7 @@ from layerlab.transport import chunks, wire
 from layerlab.transport.affinity import Relay, affinity
 from layerlab.v1 import compute_pb2 as pb
 from layerlab_server.errors import Refusal, invalid
+from layerlab_server.rpc.admission import overloaded
 from layerlab_server.rpc.compute import MESSAGE_COPIES, ComputeServicer, encode, is_light
 from layerlab_server.rpc.gate import Gate, abort, parse, too_large
 from layerlab_server.rpc.jobs import Job
@@ -86,7 +87,7 @@ class Streams:
             if len(self._idle_since) >= self._limits.max_streams:
                 oldest = min(self._idle_since, key=self._idle_since.__getitem__)
                 if self._idle_since[oldest] == [_BUSY]:
-                    raise Refusal("RESOURCE_EXHAUSTED", "OVERLOADED", "Every stream is busy. Try again in 0.5 s.", 0.5)
+                    raise overloaded("streams")
                 del self._idle_since[oldest]
                 oldest.cancel()
             return self._idle_since.setdefault(context, [time.monotonic()])
