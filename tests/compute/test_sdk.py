@@ -225,6 +225,12 @@ def test_a_loop_of_like_calls_gives_what_each_gives_alone(lab, rng, shape, dtype
             assert got.flags.writeable
 
 
+def test_a_loop_of_like_forward_many_calls_gives_each_its_own_answer(lab, rng):
+    net = lab.upload(lab.init([Linear(33, 17), Tanh()]))
+    for inputs in rng.normal(size=(5, 9, 33)):
+        assert_array_equal(lab.forward_many((net, x) for x in inputs), [lab.forward(net, x) for x in inputs])
+
+
 @pytest.mark.parametrize("batch", [1, 9, 64, 700])
 def test_an_upload_changes_no_result(lab, rng, batch):
     """The server keeps uploaded float32 weights in two layouts, and picks one by the batch."""

@@ -79,12 +79,13 @@ class Network:
                 self.nbytes += layer.weight.nbytes
 
     def forward(self, x: Array) -> Array:
-        return stack.forward(self._layers_for(x), x)
+        return stack.forward(self.layers_for(x), x)
 
     def backward(self, x: Array, grad_output: Array) -> stack.Gradients:
-        return stack.chain_rule(self.layers, stack.inputs(self._layers_for(x), x), grad_output)
+        return stack.chain_rule(self.layers, stack.inputs(self.layers_for(x), x), grad_output)
 
-    def _layers_for(self, x: Array) -> list[stack.Layer]:
+    def layers_for(self, x: Array) -> list[stack.Layer]:
+        """With the copies of the weights that suit a forward pass of this batch."""
         suits = x.size >= self._by_column_from * self.in_features and x.itemsize == self.itemsize == 4
         return self._by_column if suits else self.layers
 

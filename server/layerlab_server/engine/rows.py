@@ -70,10 +70,10 @@ def forward_separately(network: Network, inputs: Array) -> Array:
         return forward(network, inputs)
     if step < 2 or inputs[0].size > block_size(network, inputs):
         return np.stack([forward(network, x) for x in inputs])
-    outputs = []
+    layers, outputs = network.layers_for(inputs[0]), []
     for start in range(0, len(inputs), step):  # no more at once than an activation takes in one piece
         x = inputs[start : start + step]
-        for layer in network.layers:
+        for layer in layers:
             if isinstance(layer, Linear):  # with three axes, NumPy makes one product for each input
                 y = x.reshape(len(x), -1, x.shape[-1]) @ layer.weight.T
                 x = (y if layer.bias is None else y + layer.bias).reshape(*x.shape[:-1], -1)
