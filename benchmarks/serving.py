@@ -12,7 +12,7 @@ from benchmarks.figures import Rounds, ratio, spread, table, timed
 from benchmarks.peers import KEEP_MEMORY, Contender, python_of, started
 
 ROUNDS = 7
-SECONDS = 0.25  # of one turn
+SECONDS = 0.6  # of one turn
 PEERS = ("Triton", "PyTorch RPC")
 HELD = "Best peer, held on cores"
 CALLS = [f"{call} {size}" for call in ("forward", "backward") for size in SIZES]
@@ -71,7 +71,7 @@ def _ways(stack: ExitStack) -> dict[Entry, list[Way]]:
 
 def _fastest(task: str, ways: list[Way]) -> Way:
     """By a heat, and then a longer final."""
-    for seconds, kept in (SECONDS / 3, 3), (SECONDS, 1):
+    for seconds, kept in (SECONDS / 8, 3), (SECONDS, 1):
         if len(ways) > kept:
             ways = sorted(ways, key=lambda way: way.time(task, seconds))[:kept]
     return ways[0]

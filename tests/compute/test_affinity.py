@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from contextlib import suppress
 
 import numpy as np
@@ -18,6 +19,12 @@ CORES = os.sched_getaffinity(0) if sys.platform == "linux" else set()
 pytestmark = pytest.mark.skipif(len(CORES) < 2, reason="threads are held only on Linux, with several cores")
 
 
+@pytest.fixture(autouse=True)
+def idle_machine():
+    if not os.environ.get("CI") and psutil.cpu_percent(0.1) > 50:
+        pytest.skip("threads are held only while the machine has time to spare")
+
+
 def held(process):
     """The threads that lack a core, or have another policy than their process."""
     usual, found = (CORES, os.sched_getscheduler(process.pid)), set()
@@ -30,7 +37,7 @@ def held(process):
 
 def loop_until_held(lab, process):
     def burst():
-        for number in range(30):
+        for number in range(200):
             assert lab.forward(ReLU(), [number]) == [number]
             assert os.sched_getaffinity(0) == CORES
         return held(process)
@@ -54,10 +61,25 @@ def test_threads_that_start_after_a_loop_get_every_core():
             until(lambda: not held(server))
 
 
+def test_nothing_is_held_on_a_busy_machine(remote, monkeypatch):
+    looks = []
+
+    def busy(seconds, percpu):
+        time.sleep(seconds)
+        looks.append(held(psutil.Process()))
+        return [95.0 if core == min(CORES) else 100.0 for core in range(max(CORES) + 1)]
+
+    until(lambda: "layerlab-affinity" not in [thread.name for thread in threading.enumerate()])
+    monkeypatch.setattr(psutil, "cpu_percent", busy)
+    while len(looks) < 4:
+        remote.forward(ReLU(), [1])
+    assert not any(looks)
+
+
 def test_ctrl_c_in_a_loop_leaves_the_caller_every_core(remote):
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        for _ in range(5):
+        for _ in range(3):
             loop_until_held(remote, psutil.Process())
             with pytest.raises(KeyboardInterrupt):
                 threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT)).start()

@@ -1,26 +1,27 @@
 """Keeps a loop of small calls on one core in each process, which takes about a third off each call. Linux only.
 
 gRPC hands every message along several Python threads, of which only one can run at a time. Left alone, the system
-wakes each on whichever core is idle, and that costs more than a small layer does. So while calls follow each other
-closely on one stream, and the process makes or serves no others, the threads of that stream are held together.
+wakes each on whichever core is idle, and that costs more than a small layer does. So while a process does nothing but
+quick calls on one stream, that stream's threads are held together. On a busy machine the system knows better.
 """
 
-import ctypes
 import os
 import random
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 T = TypeVar("T")
 
-_GAP_SECONDS = 0.003  # from one call of a loop to the next, at most
-_CALLS_OF_A_LOOP = 8
-_LOOK_SECONDS = (0.03, 0.1)  # at random, or a client and a server that share a core would leave it together
-_CROWDED, _ROOMY = 90, 50  # per cent of a core's time
+_CALLS_OF_A_LOOP = 32  # in a row, and as many again within each look
+_LOOK_SECONDS = (0.05, 0.1)  # at random, or a client and a server that share a core would leave it together
+_LEAST_IDLE = 30  # per cent of a core, summed over all cores
+_WORTH_A_MOVE = 75  # per cent by which another core is less busy
+
+_chance = random.SystemRandom()  # leaves the caller's seeded generator alone
 
 
 class Relay(set[threading.Thread]):
@@ -35,22 +36,20 @@ class Relay(set[threading.Thread]):
 class _Affinity:
     def __init__(self) -> None:
         self._lock = threading.RLock()
-        self._relay: Relay | None = None
-        self._calls, self._last_call = 0, 0.0
+        self._relay, self._calls = Relay(), 0
+        self._watched = False
         self._held: tuple[threading.Thread, ...] = ()
         self._allowed: set[int] = set()  # the cores that they get back
-        self._core, self._crowded = -1, False  # kept for the next loop, since they took a while to find
-        self._watched = False
+        self._core = -1  # kept for the next loop, since it may have taken a move to find
 
     def small_call(self, relay: Relay) -> bool:
         """Notes one, and returns whether the relay is held."""
-        now = time.monotonic()
-        if relay is not self._relay or now - self._last_call > _GAP_SECONDS:
+        if relay is not self._relay:
             self.release()
-        self._relay, self._last_call = relay, now
+            self._relay = relay
         self._calls += 1
-        if self._calls == _CALLS_OF_A_LOOP and sys.platform == "linux":
-            self._hold(relay)
+        if self._calls >= _CALLS_OF_A_LOOP and not self._watched and sys.platform == "linux":
+            self._start_watching()
         return bool(self._held)
 
     def beside(self, relay: Relay, small_call: Callable[[T], bytes], request: T) -> bytes:
@@ -66,47 +65,53 @@ class _Affinity:
     def release(self) -> None:
         """Comes before other work: that may need every core, and a new thread or process inherits its parent's."""
         self._calls = 0
-        if self._held:
+        if self._watched:
             with self._lock:
-                _schedule(self._held, self._allowed, politely=False)
-                self._held = ()
+                self._let_go()
 
-    def _hold(self, relay: Relay) -> None:
-        with self._lock, suppress(OSError, RuntimeError):  # where the system forbids it, calls are merely slower
-            if self._held or len(allowed := os.sched_getaffinity(0)) == 1:
-                return
-            os.sched_setaffinity(0, allowed)
+    def _start_watching(self) -> None:
+        import psutil  # only a loop waits for it
+
+        look = partial(psutil.cpu_percent, percpu=True)
+        with self._lock, suppress(RuntimeError):  # with no thread to be had, calls are merely slower
             if not self._watched:
-                threading.Thread(target=self._watch, name="layerlab-affinity", daemon=True).start()
                 self._watched = True
-            self._held, self._allowed = tuple(relay), allowed
-            self._move(self._core if self._core in allowed else ctypes.PyDLL(None).sched_getcpu())
+                threading.Thread(target=self._watch, args=[look], name="layerlab-affinity", daemon=True).start()
 
-    def _move(self, core: int) -> None:
-        self._core = core
-        _schedule(self._held, {core}, politely=not self._crowded)
+    def _watch(self, look: Callable[[float], list[float]]) -> None:
+        """Looks at the cores for as long as the loop lasts. Where the system forbids that, it never starts again."""
+        with suppress(OSError):
+            self._allowed = os.sched_getaffinity(0)
+            os.sched_setaffinity(0, self._allowed)
+            while len(self._allowed) > 1:
+                calls = self._calls
+                shares = look(_chance.uniform(*_LOOK_SECONDS))
+                with self._lock:
+                    if self._calls < calls + _CALLS_OF_A_LOOP:
+                        self.release()
+                        self._watched = False
+                        return
+                    self._place({core: 100 - share for core, share in enumerate(shares) if core in self._allowed})
+        with self._lock:
+            self._let_go()
 
-    def _watch(self) -> None:
-        """Does for held threads what the system no longer can: moves them off a crowded core. Ends with the loop."""
-        import psutil
+    def _place(self, idle: dict[int, float]) -> None:
+        if sum(idle.values()) < _LEAST_IDLE:
+            self._let_go()
+            return
+        idlest = max(idle, key=lambda core: (idle[core], _chance.random()))
+        if self._core not in idle or idle[idlest] - idle[self._core] > _WORTH_A_MOVE:
+            self._core = idlest
+        self._held = tuple(self._relay)
+        _schedule(self._held, {self._core}, os.SCHED_BATCH)  # so that none pushes aside its waker, which has the GIL
 
-        while True:
-            busy: dict[int, float] = {}
-            with suppress(OSError):
-                busy.update(enumerate(psutil.cpu_percent(_chance.uniform(*_LOOK_SECONDS), percpu=True)))
-            with self._lock:
-                if not (busy and self._held) or time.monotonic() - self._last_call > _GAP_SECONDS:
-                    self.release()
-                    self._watched = False
-                    return
-                roomy = [core for core in self._allowed if busy.get(core, 100) < _ROOMY]
-                self._crowded = busy.get(self._core, 0) > _CROWDED
-                self._move(_chance.choice(roomy) if roomy and self._crowded else self._core)
+    def _let_go(self) -> None:
+        if self._held:
+            _schedule(self._held, self._allowed, os.SCHED_OTHER)
+            self._held = ()
 
 
-def _schedule(threads: Iterable[threading.Thread], cores: set[int], politely: bool) -> None:
-    """A polite thread does not push aside the one that wakes it, which still has the interpreter lock."""
-    policy = os.SCHED_BATCH if politely else os.SCHED_OTHER
+def _schedule(threads: Iterable[threading.Thread], cores: set[int], policy: int) -> None:
     for thread in threads:
         if thread.is_alive() and thread.native_id:  # an ended thread's id may be another's by now
             with suppress(OSError):
@@ -115,8 +120,6 @@ def _schedule(threads: Iterable[threading.Thread], cores: set[int], politely: bo
                     os.sched_setscheduler(thread.native_id, policy, os.sched_param(0))
 
 
-_chance = random.SystemRandom()  # leaves the caller's seeded generator alone
-
-affinity = _Affinity()  # one for the process, as its interpreter lock is
+affinity = _Affinity()  # one for the process, as the GIL is
 if sys.platform == "linux":
     os.register_at_fork(after_in_child=lambda: _Affinity.__init__(affinity))

@@ -60,7 +60,6 @@ class Streams:
                 relay |= self._grpc_threads
                 affinity.small_call(relay)
                 if started - checked > _RECHECK_TOKEN_SECONDS:  # it may have been revoked
-                    affinity.release()
                     self._gate.authenticate(context)
                     checked = started
                 if repeat := repeats.answer(payload):
