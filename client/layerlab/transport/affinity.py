@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 _CALLS_OF_A_LOOP = 32  # in a row, and as many again within each look
 _LOOK_SECONDS = (0.05, 0.1)  # at random, or a client and a server that share a core would leave it together
-_LEAST_IDLE = 30  # per cent of a core, summed over all cores
+_LEAST_IDLE = 30  # per cent of a core, of the two idlest together
 _WORTH_A_MOVE = 75  # per cent by which another core is less busy
 
 _chance = random.SystemRandom()  # leaves the caller's seeded generator alone
@@ -96,7 +96,7 @@ class _Affinity:
             self._let_go()
 
     def _place(self, idle: dict[int, float]) -> None:
-        if sum(idle.values()) < _LEAST_IDLE:
+        if sum(sorted(idle.values())[-2:]) < _LEAST_IDLE:
             self._let_go()
             return
         idlest = max(idle, key=lambda core: (idle[core], _chance.random()))
