@@ -35,6 +35,14 @@ def test_an_exercise_that_was_left_out_is_missing_and_the_score_is_not_final(lab
     assert (card.score, card.result.subtotal, card.marks[1].status) == (None, 6, MARK_STATUS_MISSING)
 
 
+def test_running_out_of_memory_leaves_one_exercise_without_a_verdict(cli, assignment):
+    greedy = "\ndef relu(x): return np.broadcast_to(0.0, 2**58)"  # it takes no room until the harness copies it
+    Path("work.py").write_text(RIGHT + greedy)
+    shown = cli("submit", "--practice", assignment, "work.py", status=1)
+    assert "The memory ran out" in shown
+    assert "6 / 6" in shown
+
+
 @pytest.mark.slow
 def test_live_objects_keep_to_the_import_rules(lab, assignment):
     outside.package("torch")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from layerlab.errors import InvalidInput
 from layerlab.harness.records import Attempt, Case
-from layerlab.harness.wording import error, say
+from layerlab.harness.run import out_of_memory
 from layerlab.transport.connection import Connection
 from layerlab.v1 import report_pb2 as pb
 from layerlab.v1.check_pb2 import DrawCasesRequest, DrawCasesResponse, Exercise, JudgeRequest, JudgeResponse
@@ -56,6 +56,6 @@ class Checker:
         try:
             attempt = harness(exercise, self._draw(exercise))
         except MemoryError:
-            attempt = Attempt(remarks=[error(say("The memory ran out, so this is no verdict on the code."))])
+            attempt = out_of_memory()
         attempt.write(request.attempt)
         return self._connection.call("layerlab.v1.CheckService/Judge", request, JudgeResponse).report

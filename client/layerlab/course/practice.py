@@ -9,7 +9,7 @@ from layerlab.course.work import read_work
 from layerlab.errors import Error
 from layerlab.harness.live import Live
 from layerlab.harness.records import Case
-from layerlab.harness.run import attempt
+from layerlab.harness.run import attempt, out_of_memory
 from layerlab.harness.scope import Definition, LoadError, Scope
 from layerlab.harness.source import GRADING_IMPORTS, Files
 from layerlab.harness.wording import error, say
@@ -30,7 +30,11 @@ def practise(connection: Connection, assignment: Assignment, work: Sequence[obje
         task.exercise.for_marks = True
         draw = DrawCasesRequest(exercise=task.exercise, seed=request.seed)
         cases = connection.call("layerlab.v1.CheckService/DrawCases", draw, DrawCasesResponse).cases
-        attempt(scope, task.exercise, [Case.read(case) for case in cases]).write(request.attempts.add())
+        try:
+            tried = attempt(scope, task.exercise, [Case.read(case) for case in cases])
+        except MemoryError:
+            tried = out_of_memory()
+        tried.write(request.attempts.add())
     reply = connection.call("layerlab.v1.PracticeService/ScorePractice", request, ScorePracticeResponse)
     return Scorecard.of_practice(reply.marks)
 

@@ -47,6 +47,11 @@ def our_failure(failure: Exception) -> Attempt:
     return Attempt(remarks=[error(fact)])
 
 
+def out_of_memory() -> Attempt:
+    """On the learner's own machine, where no limit was set."""
+    return Attempt(remarks=[error(say("The memory ran out, so this is no verdict on the code."))])
+
+
 class _Silence(io.StringIO):
     def write(self, text: str) -> int:
         return len(text)
