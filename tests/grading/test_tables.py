@@ -161,6 +161,13 @@ def test_exercises_with_like_ids_each_get_their_own_column(saved):
         read("student,1-1\nzhang,1")
 
 
+@pytest.mark.parametrize("heading", ["q1 (2)", "Q1[2]", "q1（２）", "q1 ( 2 )"])
+@pytest.mark.parametrize("other", ["q12", "q1.2"])
+def test_the_points_in_a_heading_are_no_part_of_the_id(saved, heading, other):
+    tasks = [Task(id=name, points=2, manual=True) for name in ("q1", other)]
+    assert [score.task for score in read_marks(saved(f"student,{heading}\nzhang,1"), tasks, PEOPLE)] == ["q1"]
+
+
 def test_an_override_needs_a_column_that_says_so(saved):
     text = "student,gelu,gelu override,total override\nzhang,0,2,5\n"
     assert marks(saved(text)) == [("zhang", "gelu", 2), ("zhang", "", 5)]

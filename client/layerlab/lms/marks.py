@@ -17,6 +17,7 @@ _REASONS = ("reason", "comment", "comments", "评语")
 # What grades.csv has where there is no mark, so that a copy of it can be filled in.
 _NO_MARK = {"", "awaitingmarks"}
 _BRACKET = re.compile(r"(?<=\S)\s*[(\[（]")
+_POINTS = re.compile(_BRACKET.pattern + r"\s*\d")
 
 
 def read_marks(path: Path, tasks: Sequence[Task], students: Sequence[Person]) -> list[Score]:
@@ -78,8 +79,10 @@ def _meant(heading: str, names: Collection[str]) -> list[str]:
     """The names that fit best. "essay (4 points)" is `essay`, but "1(a)" and "1.1" may be names beside `1` and `11`."""
     cuts = [bracket.start() for bracket in islice(_BRACKET.finditer(heading), 4)]
     for end in [len(heading), *reversed(cuts)]:
+        has_points = _POINTS.search(heading[:end])  # "q1 (2)" is never `q12`
+        possible = [name for name in names if not has_points or _POINTS.search(name)]
         for spelling in (str, str.casefold, key):
-            if found := [name for name in names if spelling(name) == spelling(heading[:end]) != ""]:
+            if found := [name for name in possible if spelling(name) == spelling(heading[:end]) != ""]:
                 return found
     return []
 
