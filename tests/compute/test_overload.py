@@ -90,6 +90,20 @@ def test_a_queued_call_gives_way_to_arrivals_and_a_lone_one_does_not(clock):
         assert second.result() == pytest.approx(0.003)
 
 
+def test_one_slow_check_does_not_hold_up_the_rest_but_two_do():
+    def check():
+        with admission.judging():
+            return True
+
+    with ThreadPoolExecutor(1) as pool:
+        for _ in range(2):  # the first round must leave the queue as it found it
+            with admission.judging():
+                assert pool.submit(check).result(60)
+                with admission.judging(), pytest.raises(TimeoutError):
+                    (third := pool.submit(check)).result(0.3)
+                assert third.result(60)
+
+
 def test_an_endless_flood_does_not_stop_admitted_work(clock):
     clock.meanwhile = lambda: admission.right_of_way.extend(1)
     clock.meanwhile()

@@ -40,11 +40,15 @@ right_of_way = RightOfWay()
 
 
 class Admission:
-    """A call is admitted once, before it changes anything. It then gets every turn that it asks for, in order."""
+    """A call is admitted once, before it changes anything. It then gets every turn that it asks for, in order.
 
-    def __init__(self, what: str, at_once: int, most: int) -> None:
-        self._what, self._at_once, self._most = what, at_once, most
+    A turn that holds up the line for `patience` seconds goes on beside it. Only one at a time may.
+    """
+
+    def __init__(self, what: str, at_once: int, most: int, patience: float | None = None) -> None:
+        self._what, self._at_once, self._most, self._patience = what, at_once, most, patience
         self._line: list[threading.Event] = []  # the first `at_once` have their turns
+        self._overtaken: threading.Event | None = None
         self._lock = threading.Lock()
 
     @property
@@ -66,18 +70,33 @@ class Admission:
             self._line.append(called)
             must_wait = len(self._line) > self._at_once
         if must_wait:
-            called.wait()
+            self._wait(called)
             right_of_way.give()
         try:
             yield
         finally:
             with self._lock:
-                self._line.remove(called)
-                if len(self._line) >= self._at_once:
-                    self._line[self._at_once - 1].set()
+                if called is self._overtaken:
+                    self._overtaken = None
+                else:
+                    self._leave(called)
+
+    def _wait(self, called: threading.Event) -> None:
+        front = self._line[:1]
+        while not called.wait(self._patience):
+            with self._lock:
+                if self._line[:1] == front and not (self._overtaken or called.is_set()):
+                    self._overtaken = front[0]
+                    self._leave(front[0])
+                front = self._line[:1]
+
+    def _leave(self, called: threading.Event) -> None:
+        self._line.remove(called)
+        if len(self._line) >= self._at_once:
+            self._line[self._at_once - 1].set()
 
 
-checks = Admission("checks", at_once=1, most=100)
+checks = Admission("checks", at_once=1, most=100, patience=0.1)  # a large network can take seconds
 # Fewer at once than the database has connections, so that a compute call's token never waits behind these.
 course_calls = Admission("course calls", at_once=4, most=300)
 
