@@ -66,7 +66,8 @@ def test_a_wide_float32_layer_takes_a_float64_gradient(lab, rng):
     x, grad = rng.normal(size=(301, 3)).astype("f4"), rng.normal(size=(301, 2000))
     grads, right = lab.backward(net, x, grad), stack.backward(in_core(net), x, grad)
     for got, want in zip([grads.input, *grads.params], [right.input, *right.params], strict=True):
-        assert_allclose(got, want, atol=1e-4, strict=True)
+        assert (got.shape, got.dtype) == (want.shape, want.dtype)
+        assert_allclose(got, want, atol=1e-4)
 
 
 @pytest.mark.parametrize("layer", ACTIVATIONS, ids=repr)
@@ -241,7 +242,8 @@ def test_an_upload_changes_no_result(lab, rng, batch):
         grads = lab.backward(given, x, grad)
         answers.append([lab.forward(given, x), grads.input, *grads.params])
     for sent, uploaded in zip(*answers, strict=True):
-        assert_allclose(uploaded, sent, atol=1e-6 * np.abs(sent).max(), strict=True)
+        assert (uploaded.shape, uploaded.dtype) == (sent.shape, sent.dtype)
+        assert_allclose(uploaded, sent, atol=1e-6 * np.abs(sent).max())
 
 
 def test_a_pickled_layer_stays_immutable():
