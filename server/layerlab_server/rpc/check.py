@@ -24,6 +24,8 @@ class CheckServicer:
     @judging()
     def Judge(self, request: pb.JudgeRequest, context: grpc.ServicerContext) -> pb.JudgeResponse:
         judge.validate(request.exercise)
+        if (size := request.attempt.ByteSize()) > _MAX_ATTEMPT_BYTES:
+            raise invalid("BAD_ATTEMPT", f"An attempt has at most {_MAX_ATTEMPT_BYTES:,} bytes, but {size:,} arrived.")
         attempt = read_attempt(request.attempt, "The attempt")
         cases = judge.draw(request.exercise, request.seed)
         return pb.JudgeResponse(report=judge.assess(request.exercise, cases, attempt))
@@ -31,8 +33,6 @@ class CheckServicer:
 
 def read_attempt(message: pb.Attempt, which: str) -> Attempt:
     try:
-        if (size := message.ByteSize()) > _MAX_ATTEMPT_BYTES:
-            raise ValueError(f"an attempt has at most {_MAX_ATTEMPT_BYTES:,} bytes, but {size:,} arrived")
         return Attempt.read(message)
     except ValueError as problem:
         raise invalid("BAD_ATTEMPT", f"{which} is malformed: {problem}") from None
