@@ -1,7 +1,10 @@
 """Unwritten, missing, crashed and unchecked code, and what a check leaves alone."""
 
 import random
+import sys
+import time
 import types
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -300,3 +303,15 @@ def test_made_up_results_never_pass_and_never_crash_the_judge(layer, claims, usu
     seen = {case.name: rare if case.name == "batch" else usual for case in cases}
     report = judge.assess(exercise, cases, Attempt([Reading(claims, seen)]))
     assert pb.PART_STATE_PASSED not in [part.state for part in report.parts]
+
+
+def test_checks_from_several_threads_give_the_streams_back(lab):
+    def tanh(x):
+        time.sleep(0.001)  # lets the checks overlap
+        return np.tanh(x)
+
+    before = sys.stdin, sys.stdout, sys.stderr
+    with ThreadPoolExecutor(4) as pool:
+        reports = list(pool.map(lambda _: lab.check(tanh, layer="tanh"), range(12)))
+    assert (sys.stdin, sys.stdout, sys.stderr) == before
+    assert [parts(report)["output"] for report in reports] == [parts(lab.check(tanh, layer="tanh"))["output"]] * 12

@@ -2,8 +2,10 @@
 
 import contextlib
 import io
+import os
 import random
 import sys
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 
@@ -18,6 +20,8 @@ from layerlab.harness.scope import LoadError, Scope
 from layerlab.harness.wording import error, note, say
 from layerlab.v1.check_pb2 import Exercise
 
+_turns: dict[int, "threading.RLock"] = {}
+
 
 def attempt(
     scope: Scope,
@@ -28,7 +32,7 @@ def attempt(
 ) -> Attempt:
     """When `searching`, nobody has said that the layer is there, so code counts only if it behaves like it."""
     try:
-        with _contained(), scope.preserved() if isinstance(scope, Live) else contextlib.nullcontext():
+        with _turn(), _contained(), scope.preserved() if isinstance(scope, Live) else contextlib.nullcontext():
             if adapter or exercise.adapter:
                 return adapters.attempt(adapter or adapters.from_source(exercise.adapter), scope, exercise, cases)
             return _attempt(scope, exercise, cases, searching)
@@ -55,6 +59,11 @@ def out_of_memory() -> Attempt:
 class _Silence(io.StringIO):
     def write(self, text: str) -> int:
         return len(text)
+
+
+def _turn() -> "threading.RLock":
+    """What `_contained` sets aside is the whole process's, so threads take turns. A forked child starts afresh."""
+    return _turns.setdefault(os.getpid(), threading.RLock())
 
 
 @contextlib.contextmanager

@@ -37,7 +37,7 @@ class _Affinity:
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._relay, self._calls = Relay(), 0
-        self._watched = False
+        self._watched = False  # stays true where holding cannot work, so that no other watch starts
         self._held: tuple[threading.Thread, ...] = ()
         self._allowed: set[int] = set()  # the cores that they get back
         self._core = -1  # kept for the next loop, since it may have taken a move to find
@@ -79,7 +79,7 @@ class _Affinity:
                 threading.Thread(target=self._watch, args=[look], name="layerlab-affinity", daemon=True).start()
 
     def _watch(self, look: Callable[[float], list[float]]) -> None:
-        """Looks at the cores for as long as the loop lasts. Where the system forbids that, it never starts again."""
+        """Looks at the cores for as long as the loop lasts."""
         with suppress(OSError):
             self._allowed = os.sched_getaffinity(0)
             os.sched_setaffinity(0, self._allowed)
