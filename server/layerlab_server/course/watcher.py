@@ -12,7 +12,7 @@ from layerlab_server.errors import Refusal
 
 POLL_SECONDS = 0.025
 # A waiting call holds a thread, and an awaited submission is a parameter of the query.
-MOST_WAITING, MOST_WAITING_EACH, MOST_IDS = 600, 8, 10_000
+MOST_WAITING, MOST_WAITING_EACH, MOST_IDS = 600, 8, 8192
 
 _QUEUED = sa.select(gradings.c.submission_id).where(
     gradings.c.submission_id.in_(sa.bindparam("ids", expanding=True)), ~gradings.c.done
@@ -74,4 +74,9 @@ class Watcher:
     def _queued(self, ids: list[int]) -> set[int]:
         with self._database.reading() as connection:
             chunks = (ids[start : start + MOST_IDS] for start in range(0, len(ids), MOST_IDS))
-            return {i for chunk in chunks for i in connection.scalars(_QUEUED, {"ids": chunk})}
+            return {i for chunk in chunks for i in connection.scalars(_QUEUED, {"ids": _padded(chunk)})}
+
+
+def _padded(ids: list[int]) -> list[int]:
+    """To a power of two. Each length is another statement, which every connection prepares and keeps."""
+    return ids + ids[:1] * ((1 << (len(ids) - 1).bit_length()) - len(ids))
