@@ -4,6 +4,7 @@ import compileall
 import importlib
 import os
 import platform
+import signal
 from importlib.metadata import version
 
 import click
@@ -19,6 +20,7 @@ def main(parts: tuple[str, ...]) -> None:
     # Some machines hold OpenBLAS to an older processor's code, and a server in the environment is not the default.
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "LAYERLAB_ADDRESS"):
         os.environ.pop(name, None)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # or a frozen contender would be left behind
     for folder in ("client", "server"):  # as pip does for a package that is not installed for editing
         compileall.compile_dir(ROOT / folder, quiet=1)
     import numpy  # noqa: F401
