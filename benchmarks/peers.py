@@ -86,10 +86,13 @@ def started(python: Path | str, module: str, *arguments: str, env: dict[str, str
             process = psutil.Popen(
                 command, stdin=pipe, stdout=pipe, stderr=errors, text=True, env=os.environ | paths | env
             )
+        family = []  # noted early too, since a parent that has died no longer leads to its children
         try:
-            yield Contender(process, log)
+            contender = Contender(process, log)
+            family = _family_of(process)
+            yield contender
         finally:
-            _end(_family_of(process))
+            _end(list({*family, *_family_of(process)}))
 
 
 def _family_of(process: psutil.Process) -> list[psutil.Process]:
