@@ -1,7 +1,7 @@
 import logging
 import signal
 import socket
-import threading
+import time
 from contextlib import closing
 
 import click
@@ -36,10 +36,10 @@ def _work(database: Database, slots: int | None) -> None:
     from layerlab_server.worker.grader import Grader
     from layerlab_server.worker.queue import Worker
 
-    stop = threading.Event()
+    signals: list[int] = []  # not an Event: the handler may interrupt a wait that holds its lock
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
+        signal.signal(number, lambda received, _: signals.append(received))
     with Grader(slots) as grader, Worker(database, Dispatcher(database), grader).working():
-        while not stop.wait(0.25):  # a signal that lands on another thread does not end an endless wait
-            pass
+        while not signals:
+            time.sleep(0.1)
     log.info("stopped")
