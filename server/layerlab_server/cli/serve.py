@@ -1,7 +1,5 @@
 import logging
-import queue
-import signal
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +11,7 @@ from layerlab_server.backend import Backend
 from layerlab_server.cli import last_serve
 from layerlab_server.cli.logs import start_logging
 from layerlab_server.cli.options import option, slots_option, with_settings
+from layerlab_server.cli.signals import StopRequest
 from layerlab_server.rpc import metrics, tls
 from layerlab_server.rpc.server import Server
 from layerlab_server.settings import Limits, Settings
@@ -47,9 +46,7 @@ def command(
 ) -> None:
     """Run the server, with a grading worker."""
     start_logging(log_level)
-    signals: queue.SimpleQueue[int] = queue.SimpleQueue()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda received, _: signals.put(received))
+    stop_request = StopRequest()
     credentials = None
     if settings.uses_tls:
         identity = tls.identity(settings)
@@ -74,10 +71,7 @@ def command(
             "TLS" if settings.uses_tls else "plain text",
             "token wanted" if settings.wants_token else "no token needed to compute or check",
         )
-        received = None
-        while received is None:
-            with suppress(queue.Empty):
-                received = signals.get(timeout=0.5)  # the signal may wake another thread than this one
+        stop_request.wait()
         log.info("stopping: finishing the calls under way")
         server.stop(grace)
     log.info("stopped")

@@ -1,13 +1,12 @@
 import logging
-import signal
 import socket
-import time
 from contextlib import closing
 
 import click
 
 from layerlab_server.cli.logs import start_logging
 from layerlab_server.cli.options import slots_option, with_settings
+from layerlab_server.cli.signals import StopRequest
 from layerlab_server.course import heartbeats
 from layerlab_server.course.database import Database
 from layerlab_server.settings import Settings
@@ -36,10 +35,7 @@ def _work(database: Database, slots: int | None) -> None:
     from layerlab_server.worker.grader import Grader
     from layerlab_server.worker.queue import Worker
 
-    signals: list[int] = []  # not an Event: the handler may interrupt a wait that holds its lock
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda received, _: signals.append(received))
+    stop_request = StopRequest()
     with Grader(slots) as grader, Worker(database, Dispatcher(database), grader).working():
-        while not signals:
-            time.sleep(0.1)
+        stop_request.wait()
     log.info("stopped")
