@@ -24,7 +24,7 @@ class CheckServicer:
     @judging()
     def Judge(self, request: pb.JudgeRequest, context: grpc.ServicerContext) -> pb.JudgeResponse:
         judge.validate(request.exercise)
-        if (size := request.attempt.ByteSize()) > _MAX_ATTEMPT_BYTES:
+        if (size := request.ByteSize()) > _MAX_ATTEMPT_BYTES:
             raise invalid("BAD_ATTEMPT", f"An attempt has at most {_MAX_ATTEMPT_BYTES:,} bytes, but {size:,} arrived.")
         attempt = read_attempt(request.attempt, "The attempt")
         cases = judge.draw(request.exercise, request.seed)
