@@ -71,5 +71,5 @@ def backward(network: Network, x: Array, grad_output: Array) -> stack.Gradients:
 
 def _step(output: Array) -> int:
     """A power of two of equal blocks, which most numbers of cores share evenly."""
-    blocks = 1 << math.ceil(math.log2(output.size / _BLOCK_ELEMENTS))
-    return math.ceil(int(output.shape[-1]) / blocks)
+    count = 1 << math.ceil(math.log2(output.size / _BLOCK_ELEMENTS))
+    return math.ceil(int(output.shape[-1]) / count)

@@ -25,7 +25,7 @@ class Cache:
         if network.nbytes > self._capacity:
             raise too_large("The uploaded stack", network.nbytes, self._capacity)
         stack_id = network.digest()
-        if network.nbytes <= self._capacity * _COPIED_SHARE:
+        if stack_id not in self._networks and network.nbytes <= self._capacity * _COPIED_SHARE:
             network.copy_by_column()
         with self._lock:
             if self._networks.setdefault(stack_id, network) is network:
