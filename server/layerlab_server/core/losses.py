@@ -18,7 +18,7 @@ import numpy as np
 
 from layerlab_server.core.activations import below_largest, relu, sigmoid
 from layerlab_server.core.arrays import Array, blocks, for_row_sums
-from layerlab_server.errors import Refusal
+from layerlab_server.errors import invalid
 
 Reduction = Literal["mean", "sum"]
 
@@ -131,14 +131,14 @@ def _kind(name: str, logits: bool | None) -> _Kind:
     if logits is None:
         return next(iter(forms.values()))
     if logits not in forms:
-        raise _invalid("BAD_LOSS", f"{name} takes the prediction as it is; leave out logits={logits}.")
+        raise invalid("BAD_LOSS", f"{name} takes the prediction as it is; leave out logits={logits}.")
     return forms[logits]
 
 
 def _classes(name: str, prediction: Array) -> int:
     if prediction.ndim and 1 <= prediction.shape[-1] <= MAX_CLASSES:
         return int(prediction.shape[-1])
-    raise _invalid(
+    raise invalid(
         "SHAPE_MISMATCH",
         f"{name} takes a prediction of shape (..., classes), with 1 to {MAX_CLASSES:,} classes, "
         f"but this one has shape {prediction.shape}.",
@@ -153,7 +153,7 @@ def _check_shapes(name: str, kind: _Kind, prediction: Array, target: Array) -> b
     if kind.has_classes and target.shape in (samples, (*samples, 1)):
         return True
     indices = f", or class indices of shape {samples}" if kind.has_classes else ""
-    raise _invalid(
+    raise invalid(
         "SHAPE_MISMATCH",
         f"{name} got a prediction of shape {prediction.shape} and a target of shape {target.shape}; "
         f"pass a target of shape {prediction.shape}{indices}.",
@@ -171,8 +171,4 @@ def _one_hot(indices: Array, classes: int) -> Array:
 
 def _refuse_any(values: Array, wrong: Array, reason: str, message: str) -> None:
     if wrong.any():
-        raise _invalid(reason, message.format(values[wrong][0]))
-
-
-def _invalid(reason: str, message: str) -> Refusal:
-    return Refusal("INVALID_ARGUMENT", reason, message)
+        raise invalid(reason, message.format(values[wrong][0]))

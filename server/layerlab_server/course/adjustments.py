@@ -14,7 +14,7 @@ from layerlab_server.course.records import Records
 from layerlab_server.course.tables import assignments as assignment_table
 from layerlab_server.course.tables import extensions, gradings, members, regrades, scores, submissions
 from layerlab_server.course.tokens import Caller
-from layerlab_server.errors import Refusal
+from layerlab_server.errors import Refusal, invalid
 
 MOST_SCORES, MOST_REGRADED = 5000, 1000
 
@@ -31,9 +31,9 @@ def extend(connection: sa.Connection, caller: Caller, request: pb.GrantExtension
     new = rules.Terms(assignment.spec, due, request.extra_attempts)
     if due is not None and not new.extension:
         problem = "is not later than the assignment's" if new.deadline else "has nothing to extend: none is set"
-        raise inputs.invalid("BAD_EXTENSION", f"The new due time {problem}.")
+        raise invalid("BAD_EXTENSION", f"The new due time {problem}.")
     if request.extra_attempts > assignments.MOST_ATTEMPTS:
-        raise inputs.invalid("BAD_EXTENSION", f"An extension can add at most {assignments.MOST_ATTEMPTS:,} attempts.")
+        raise invalid("BAD_EXTENSION", f"An extension can add at most {assignments.MOST_ATTEMPTS:,} attempts.")
     records = Records(connection, assignment, [person.id])
     if new != records.terms[person.id]:
         key = {"assignment_id": assignment.id, "member_id": person.id}
@@ -52,15 +52,13 @@ def _check_score(assignment: Assignment, given: Score) -> None:
     task = next((task for task in assignment.tasks if task.id == given.task), None)
     if task is None and given.task != rules.TOTAL:
         known = ", ".join(task.id for task in assignment.tasks)
-        raise inputs.invalid(
-            "NO_SUCH_TASK", f"{assignment.id} has no exercise {inputs.quoted(given.task)}. It has: {known}."
-        )
+        raise invalid("NO_SUCH_TASK", f"{assignment.id} has no exercise {inputs.quoted(given.task)}. It has: {known}.")
     most = task.points if task else rules.max_score(assignment)
     if not 0 <= given.score <= most:
         rule = f"A score for {given.task or 'the total'} is from 0 to {most:g}"
-        raise inputs.invalid("BAD_SCORE", f"{rule}, and {who} was given {given.score:g}. No score was changed.")
+        raise invalid("BAD_SCORE", f"{rule}, and {who} was given {given.score:g}. No score was changed.")
     if not given.reason.strip() and not (task and task.manual):
-        raise inputs.invalid("NO_REASON", f"An override needs a reason, and the one for {who} has none.")
+        raise invalid("NO_REASON", f"An override needs a reason, and the one for {who} has none.")
 
 
 def set_scores(connection: sa.Connection, caller: Caller, request: pb.SetScoresRequest) -> pb.SetScoresResponse:

@@ -12,7 +12,7 @@ from layerlab_server.course.paging import page
 from layerlab_server.course.tables import assignments, revisions, submissions
 from layerlab_server.course.tasks import completed_tasks
 from layerlab_server.course.tokens import Caller
-from layerlab_server.errors import Refusal
+from layerlab_server.errors import Refusal, invalid
 
 LARGEST = 1 << 20
 MOST_ATTEMPTS = 1000
@@ -71,7 +71,7 @@ def completed(given: Assignment) -> Assignment:
     """A checked copy, with its defaults filled in."""
 
     def refuse(message: str) -> Refusal:
-        return inputs.invalid("BAD_ASSIGNMENT", message)
+        return invalid("BAD_ASSIGNMENT", message)
 
     if given.ByteSize() > LARGEST:
         raise refuse(f"An assignment can have {LARGEST:,} bytes, and this has {given.ByteSize():,}.")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from layerlab_server.course.data_folder import private_folder
 from layerlab_server.course.database import FILE_NAME, LOCK_SECONDS
-from layerlab_server.errors import Refusal
+from layerlab_server.errors import Refusal, invalid
 
 CERTIFICATE = "tls.pem"
 
@@ -75,6 +75,6 @@ def _explaining(what: str) -> Iterator[None]:
         yield
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError) as error:
         message = f"{what}: it is not a whole file from `layerlab-server backup` ({error})."
-        raise Refusal("INVALID_ARGUMENT", "NOT_A_BACKUP", message) from error
+        raise invalid("NOT_A_BACKUP", message) from error
     except (OSError, sqlite3.Error) as error:
         raise Refusal("FAILED_PRECONDITION", "BACKUP_FAILED", f"{what}: {error}.") from error

@@ -14,7 +14,7 @@ from alembic.config import Config
 from alembic.util import CommandError
 
 from layerlab_server.course.data_folder import private_file
-from layerlab_server.errors import Refusal
+from layerlab_server.errors import Refusal, invalid
 
 FILE_NAME = "layerlab.sqlite"
 MIGRATION_LOCK = 0x6C61796572  # any number that our processes agree on
@@ -100,13 +100,13 @@ def _postgresql_url(text: str) -> sa.URL:
         url = None
     if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
         message = "The database URL must be like postgresql://user@host/name. Leave it out to use SQLite."
-        raise Refusal("INVALID_ARGUMENT", "BAD_DATABASE_URL", message)
+        raise invalid("BAD_DATABASE_URL", message)
     if secret := os.environ.get("LAYERLAB_DATABASE_PASSWORD_FILE"):
         try:
             url = url.set(password=Path(secret).read_text(encoding="utf-8").strip())
         except OSError as error:
             message = f"Cannot read LAYERLAB_DATABASE_PASSWORD_FILE, {secret}: {error.strerror}."
-            raise Refusal("INVALID_ARGUMENT", "BAD_DATABASE_URL", message) from error
+            raise invalid("BAD_DATABASE_URL", message) from error
     return url.set(drivername="postgresql+psycopg")
 
 
@@ -122,7 +122,7 @@ def refusing() -> Iterator[None]:
         yield
     except sa.exc.DataError as error:
         message = "Text cannot hold a NUL character, and a number must be in range."
-        raise Refusal("INVALID_ARGUMENT", "BAD_VALUE", message) from error
+        raise invalid("BAD_VALUE", message) from error
     except (sa.exc.IntegrityError, sa.exc.ProgrammingError):
         raise
     except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:

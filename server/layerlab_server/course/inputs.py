@@ -6,14 +6,10 @@ from collections.abc import Iterable, Sized
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from layerlab_server.errors import Refusal
+from layerlab_server.errors import invalid
 
 LAST_SECOND = 32_503_680_000  # the year 3000: the sum of two such times is still a Timestamp
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-
-
-def invalid(reason: str, message: str) -> Refusal:
-    return Refusal("INVALID_ARGUMENT", reason, message)
 
 
 def quoted(text: str) -> str:

@@ -18,7 +18,7 @@ from layerlab_server.course.dispatch import Dispatcher
 from layerlab_server.course.records import Records
 from layerlab_server.course.tables import members, submissions, uploads
 from layerlab_server.course.tokens import Caller
-from layerlab_server.errors import Refusal
+from layerlab_server.errors import Refusal, invalid
 
 MIB = 1 << 20
 MOST_FILES, LARGEST_WORK = 200, 8 * MIB
@@ -38,12 +38,12 @@ class Upload:
         self.size = sum(sizes)
         if max(sizes) > LARGEST_WORK:
             rule = f"A submission can have {LARGEST_WORK // MIB} MiB, and this has {self.size / MIB:.1f}"
-            raise inputs.invalid("TOO_LARGE", f"{rule}. Leave out data sets, and clear a notebook's outputs.")
+            raise invalid("TOO_LARGE", f"{rule}. Leave out data sets, and clear a notebook's outputs.")
         for file in files:
             inputs.text("A file's path", file.path, 1000, needed=True)
             if {"", ".", ".."} & set(file.path.split("/")):
                 rule = "A file's path must be relative, like 'nn/linear.py'"
-                raise inputs.invalid("BAD_PATH", f"{rule}; {inputs.quoted(file.path)} arrived.")
+                raise invalid("BAD_PATH", f"{rule}; {inputs.quoted(file.path)} arrived.")
         inputs.distinct("The file", (file.path for file in files))
         work = pb.ImportedWork(files=files, unreadable=unreadable)
         self.content = work.SerializeToString(deterministic=True)
@@ -72,7 +72,7 @@ def submit(
     connection: sa.Connection, caller: Caller, request: pb.SubmitRequest, arrived: float, dispatcher: Dispatcher
 ) -> int:
     if not request.files:
-        raise inputs.invalid("NO_FILES", "A submission needs at least one file.")
+        raise invalid("NO_FILES", "A submission needs at least one file.")
     upload, request_id = Upload(request.files), inputs.request_id(request.request_id)
     assignment = assignments.find(connection, caller, request.assignment_id)
     if connection.scalar(_LOCK_MEMBER, {"id": caller.member_id}) is None:  # racing submits now take turns
@@ -81,7 +81,7 @@ def submit(
     for row in records.submissions[caller.member_id]:
         if request_id and row.request_id == request_id:
             if row.digest != upload.digest:
-                raise inputs.invalid("REQUEST_ID_REUSED", "That request id was used for other files. Choose a new one.")
+                raise invalid("REQUEST_ID_REUSED", "That request id was used for other files. Choose a new one.")
             return int(row.id)
     if not caller.staff:
         _admit(records, caller.member_id, upload, arrived)
@@ -115,7 +115,7 @@ def _lateness(work: pb.ImportedWork) -> dict[str, Any]:
     handed_in = inputs.seconds("submit_time", work.submit_time) if work.HasField("submit_time") else None
     late_by = work.late_by.seconds + work.late_by.nanos / 1e9 if work.HasField("late_by") else None
     if late_by is not None and not 0 <= late_by < inputs.LAST_SECOND:
-        raise inputs.invalid("BAD_TIME", f"late_by must be from 0 to a thousand years; {late_by:g} s arrived.")
+        raise invalid("BAD_TIME", f"late_by must be from 0 to a thousand years; {late_by:g} s arrived.")
     return {"lms_time": handed_in, "lms_late_by": late_by, "lms_late": work.late}
 
 
@@ -126,7 +126,7 @@ def import_works(
     checked = [_checked(work) for work in request.works]
     if (size := sum(upload.size for upload, _ in checked)) > LARGEST_BATCH:
         rule = f"A batch can have {LARGEST_BATCH // MIB} MiB, and this has {size / MIB:.1f}"
-        raise inputs.invalid("TOO_LARGE", f"{rule}. Send fewer students at a time.")
+        raise invalid("TOO_LARGE", f"{rule}. Send fewer students at a time.")
     roster.lock_course(connection, caller.course_id)
     assignment = assignments.find(connection, caller, request.assignment_id)
     students = [Member(id=w.student.id, name=w.student.name, email=w.student.email) for w in request.works]
@@ -155,4 +155,4 @@ def _checked(work: pb.ImportedWork) -> tuple[Upload, dict[str, Any]]:
     try:
         return Upload(work.files, work.unreadable), _lateness(work)
     except Refusal as refusal:
-        raise inputs.invalid(refusal.reason, f"{inputs.quoted(work.student.id)}: {refusal.message}") from refusal
+        raise invalid(refusal.reason, f"{inputs.quoted(work.student.id)}: {refusal.message}") from refusal

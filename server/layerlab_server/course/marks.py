@@ -9,7 +9,7 @@ from layerlab.v1 import assignment_pb2 as pb
 from layerlab.v1 import report_pb2 as reports
 from layerlab.v1.check_pb2 import Exercise
 from layerlab_server import judge
-from layerlab_server.errors import Refusal
+from layerlab_server.errors import invalid
 
 _ROBUSTNESS, _ROBUSTNESS_SHARE = "robustness", 0.1
 
@@ -47,7 +47,7 @@ def validate_weights(task: pb.Task) -> None:
         arrived = ", ".join(f"{part} = {task.weights[part]:g}" for part in parts)
     else:
         return
-    raise Refusal("INVALID_ARGUMENT", "BAD_WEIGHTS", f"The weights of '{task.id}' must {rule}, but are: {arrived}.")
+    raise invalid("BAD_WEIGHTS", f"The weights of '{task.id}' must {rule}, but are: {arrived}.")
 
 
 def awaiting(task: pb.Task) -> pb.Mark:

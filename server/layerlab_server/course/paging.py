@@ -5,8 +5,9 @@ from typing import Any, Protocol
 
 import sqlalchemy as sa
 
-from layerlab_server.course.inputs import invalid, row_id
+from layerlab_server.course.inputs import row_id
 from layerlab_server.course.tables import Query, Row
+from layerlab_server.errors import invalid
 
 PAGE, LARGEST_PAGE = 200, 1000
 

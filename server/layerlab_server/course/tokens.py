@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from layerlab_server.course.tables import Row, courses, members, tokens
-from layerlab_server.errors import Refusal
+from layerlab_server.errors import Refusal, invalid
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,6 @@ def revoke(connection: sa.Connection, id_or_name: str) -> Row:
         raise Refusal("NOT_FOUND", "NO_SUCH_TOKEN", message)
     if len(found) > 1:
         ids = ", ".join(f"t{row.id}" for row in found)
-        raise Refusal("INVALID_ARGUMENT", "AMBIGUOUS_TOKEN", f"{id_or_name!r} names several tokens. Give one of {ids}.")
+        raise invalid("AMBIGUOUS_TOKEN", f"{id_or_name!r} names several tokens. Give one of {ids}.")
     connection.execute(tokens.delete().where(tokens.c.id == found[0].id))
     return found[0]

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from layerlab.harness.calling.arguments import Call
 from layerlab.harness.conventions import ACTIVATIONS, CONVENTIONS, LAYERS, LOSSES, ROLES
 from layerlab.v1.check_pb2 import Exercise
-from layerlab_server.errors import Refusal
+from layerlab_server.errors import invalid
 from layerlab_server.judge.kinds.activation import Activation
 from layerlab_server.judge.kinds.kind import Kind
 from layerlab_server.judge.kinds.linear import Linear
@@ -33,7 +33,7 @@ def validate(exercise: Exercise) -> None:
     try:
         _validate(exercise)
     except ValueError as problem:
-        raise Refusal("INVALID_ARGUMENT", "BAD_EXERCISE", str(problem)) from None
+        raise invalid("BAD_EXERCISE", str(problem)) from None
 
 
 def _validate(exercise: Exercise) -> None:
