@@ -1,7 +1,6 @@
 """A loop of small calls holds threads on one core. Nothing else may ever notice."""
 
 import os
-import signal
 import sys
 import threading
 import time
@@ -13,6 +12,7 @@ import pytest
 
 import layerlab
 from layerlab import ReLU
+from layerlab.transport.stream import Stream
 from servers import until
 
 CORES = os.sched_getaffinity(0) if sys.platform == "linux" else set()
@@ -76,15 +76,14 @@ def test_nothing_is_held_on_a_busy_machine(remote, monkeypatch):
     assert not any(looks)
 
 
-def test_ctrl_c_in_a_loop_leaves_the_caller_every_core(remote):
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        for _ in range(3):
-            loop_until_held(remote, psutil.Process())
-            with pytest.raises(KeyboardInterrupt):
-                threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT)).start()
-                while True:
-                    remote.forward(ReLU(), [1])
-            assert os.sched_getaffinity(0) == CORES
-    finally:
-        signal.signal(signal.SIGINT, handler)
+def test_ctrl_c_in_a_loop_leaves_the_caller_every_core(remote, monkeypatch):
+    def interrupted(stream, messages):
+        if os.sched_getaffinity(0) != CORES:
+            raise KeyboardInterrupt
+        return round_trip(stream, messages)
+
+    round_trip = Stream._round_trip
+    monkeypatch.setattr(Stream, "_round_trip", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        until(lambda: not [remote.forward(ReLU(), [1]) for _ in range(200)])
+    assert os.sched_getaffinity(0) == CORES

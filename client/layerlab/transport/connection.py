@@ -13,7 +13,7 @@ import grpc
 from google.protobuf.message import Message
 
 from layerlab import errors
-from layerlab.transport import channels, fork, wire
+from layerlab.transport import channels, fork, interrupts, wire
 from layerlab.transport.address import Address
 from layerlab.transport.private import PrivateServer
 from layerlab.transport.stream import Metadata, Stream, Streams, cancellation
@@ -70,7 +70,8 @@ class Connection:
                 if scope := cancellation.get():
                     scope.follow(stream)
                 return exchange(stream)
-            except BaseException:  # Ctrl-C too: the next caller must not be handed this one's reply
+            except BaseException as failure:  # Ctrl-C too: the next caller must not be handed this one's reply
+                interrupts.unlock(failure)
                 stream.close()
                 raise
             finally:
@@ -111,6 +112,9 @@ class Connection:
                 if streams is self._replicas.get(index) or streams is None:
                     raise
                 error = errors.from_status("UNAVAILABLE", "", "the channel was closed")
+            except BaseException as failure:
+                interrupts.tidy_after(failure)
+                raise
             now, failures = time.monotonic(), failures + 1
             if error.reason == "DEADLINE_EXCEEDED" or (error.reason == "UNAVAILABLE" and now >= deadline):
                 raise errors.Timeout(

@@ -1,7 +1,6 @@
 """Long-lived streams, which spare each call gRPC's cost of setting one up."""
 
 import itertools
-import math
 import queue
 import threading
 import time
@@ -12,6 +11,7 @@ import grpc
 
 from layerlab.errors import Error
 from layerlab.transport.affinity import Relay, affinity
+from layerlab.transport.interrupts import sheltered
 
 Metadata = tuple[tuple[str, str], ...]
 
@@ -22,7 +22,7 @@ _TICK_SECONDS = 0.1
 class Stream:
     """Serves one caller at a time, so a small call never queues behind a large one."""
 
-    def __init__(self, channel: grpc.Channel, metadata: Metadata) -> None:
+    def __init__(self, channel: grpc.Channel, metadata: Metadata, expiry: float) -> None:
         self._outbox: queue.SimpleQueue[Iterable[bytes] | None] = queue.SimpleQueue()
         self._relay = Relay()
         requests = itertools.chain.from_iterable(iter(self._outbox.get, None))
@@ -31,7 +31,7 @@ class Stream:
         )
         self._call = rpc(requests, metadata=metadata)
         self.replies: Iterator[bytes] = self._call
-        self.expiry = math.inf
+        self.expiry = expiry
         self.closed = False
 
     def ask(self, message: bytes, chunks: Iterable[bytes] | None = None) -> bytes:
@@ -85,9 +85,10 @@ class Streams:
 
     def take(self, deadline: float) -> Stream:
         with self._lock:
-            stream = self._idle.pop() if self._idle else self._new()
-            stream.expiry = deadline
-        return stream
+            if self._idle:
+                self._idle[-1].expiry = deadline
+                return self._idle.pop()
+        return sheltered(lambda: self._new(deadline))
 
     def give_back(self, stream: Stream) -> None:
         with self._lock:
@@ -106,12 +107,13 @@ class Streams:
             self._close(self._open)
         self.channel.close()
 
-    def _new(self) -> Stream:
-        stream = Stream(self.channel, self._metadata)
-        self._open.add(stream)
-        if not self._watched:
-            self._watched = True
-            threading.Thread(target=self._watch, name="layerlab-deadlines", daemon=True).start()
+    def _new(self, deadline: float) -> Stream:
+        with self._lock:
+            stream = Stream(self.channel, self._metadata, deadline)
+            self._open.add(stream)
+            if not self._watched:
+                self._watched = True
+                threading.Thread(target=self._watch, name="layerlab-deadlines", daemon=True).start()
         return stream
 
     def _close(self, streams: Iterable[Stream]) -> None:
