@@ -64,6 +64,35 @@ def test_a_stack_switches_the_activation_on(check, option, kept, output, derivat
     assert report.passed, report
 
 
+@pytest.mark.parametrize("stack", [DEEP, [*DEEP, "tanh"]])
+def test_a_switch_for_the_last_activation_follows_the_stack(check, stack):
+    source = MLP.format(given="g", last="self.y")
+    source = source.replace("; return", "; self.y = np.tanh(z) if self.on else z; return")
+    source = source.replace("h, m): ", "h, m, activate_final=False): self.on = activate_final; ")
+    source = source.replace("        d = ", "        g = g * (1 - self.y**2) if self.on else g\n        d = ")
+    assert (report := check(source, stack=stack)).passed, report
+
+
+@pytest.mark.parametrize(
+    ("option", "more", "outcome"),
+    [
+        ("act=sigmoid, act_prime=lambda a: a * (1 - a)", "", "right"),
+        ("act, act_prime", "def sigmoid_backward(g, x): return g * sigmoid_prime(x)", "unchecked"),
+    ],
+)
+def test_a_network_is_not_handed_a_derivative_that_does_not_suit_it(check, option, more, outcome):
+    source = DENSE.format(option=option, given="g", delta="g * self.df(self.f(self.z))")
+    source = source.replace("np.zeros(n_out)", "np.zeros(n_out); self.f, self.df = act, act_prime")
+    report = check(source.replace("return sigmoid(self.z)", "return self.f(self.z)") + more, stack=FUSED)
+    assert report.outcome == outcome, report
+
+
+def test_a_network_that_takes_a_derivative_is_found_in_a_file_that_has_none(check):
+    source = DENSE.format(option="act, act_prime=None", given="g", delta="g * sigmoid(self.z) * sigmoid(-self.z)")
+    source = re.sub(r"def sigmoid_prime.*", "", source)
+    assert (report := check(source, stack=FUSED)).passed, report
+
+
 @pytest.mark.parametrize(
     ("source", "stack"),
     [
@@ -85,6 +114,11 @@ def test_a_backward_that_may_take_delta_gets_a_verdict_once_that_is_stated(check
 )
 def test_with_no_sign_of_delta_the_derivative_is_missing(check, source, stack):
     assert errors(check(source, stack=stack)) == ["activation_grad_missing"]
+
+
+def test_a_backward_that_is_wrong_whichever_it_takes_gets_its_verdict(check):
+    source = MLP.format(given="grad", last="sigmoid(z)").replace(" * (1 - self.h**2)", "")
+    assert errors(check(source, stack=[*DEEP, "sigmoid"])) == ["activation_grad_missing"]
 
 
 def test_a_backward_that_calls_the_outputs_gradient_delta_is_right(check):

@@ -80,6 +80,7 @@ _ROLES = _patterns(
     name=r"^(name|kind|type|mode|which|func|fn|act\w*|nonlin\w*|hidden_act\w*)$",
     activations=r"^(activations|acts|act\w*(fns|funcs|functions|list|names))$",
     last_activation=r"(out|final|last)\w*act",
+    last=r"<(out|final|last)",
     activation=r"^(hidden_)?(act|nonlin|non_lin|transfer|phi$|f$|fn$|func$)",
     modules=r"^(layers|modules|layer_list|list_of_layers|blocks|steps)$",
     repeats=r"epo[ckq]|iter|passes|steps",

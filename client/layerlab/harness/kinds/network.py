@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter, bindings, or_default, takes_many
+from layerlab.harness.calling.arguments import REQUIRED, Call, Parameter, bindings, or_default, parameters, takes_many
 from layerlab.harness.calling.methods import Methods
 from layerlab.harness.calling.plan import Plan
 from layerlab.harness.calling.supplies import Given, Supplies
@@ -19,7 +19,7 @@ from layerlab.harness.kinds.kind import Kind, Offer
 from layerlab.harness.kinds.linear import Linear
 from layerlab.harness.kinds.loss import TARGETS
 from layerlab.harness.live import Live
-from layerlab.harness.names import stage, suggests
+from layerlab.harness.names import layers_named, stage, suggests
 from layerlab.harness.probing.forward import ForwardSearch
 from layerlab.harness.records import Arrays, Case
 from layerlab.harness.scope import Scope
@@ -47,7 +47,7 @@ class Network(Linear):
             "activation_name": lambda given: {"relu": "ReLU", "leaky_relu": "LeakyReLU"}.get(first, first.title()),
             "activation": lambda given: self._activation(first),
             "activation_class": lambda given: type(self._activation(first)),
-            "activation_derivative": lambda given: self._derivative(first),
+            "activation_derivative": lambda given: self._derivative(first, given["owner"]),
             "last_name": lambda given: names[-1] or None,
             "last_activation": lambda given: self._activation(names[-1]) if names[-1] else None,
             "names": lambda given: [name or "linear" for name in names],
@@ -78,8 +78,16 @@ class Network(Linear):
             return getattr(plan.owner, plan.forward.method)
         return Trial(plan, _blank(3, 3, "")).layer
 
-    def _derivative(self, name: str) -> Any:
-        plan = self._plan_of(name, "")
+    def _derivative(self, name: str, network: object) -> Any:
+        """A default that comes paired with this activation is known to suit the network. Another must take a point."""
+        found = [p for p in parameters(network) if suggests(p.name, "activation")] if callable(network) else []
+        found.sort(key=lambda parameter: stage(parameter.name) == "derivative")
+        match [p.default for p in found if p.default is not REQUIRED and callable(p.default)]:
+            case [function, derivative] if name in layers_named(getattr(function, "__name__", "")):
+                return derivative
+        plan = self._found(name, "")
+        if isinstance(plan, Exception) or not plan.backward or "grad_output" in plan.backward[0].roles:
+            return None  # the network is still found, and a backward that calls this gets no verdict
         owner = plan.owner if isinstance(plan.owner, Functions) else self._activation(name)
         return getattr(owner, plan.backward[0].method)
 
@@ -112,7 +120,8 @@ class Network(Linear):
             return ["last_name", "last_activation"]
         if suggests(name, "activation"):
             if isinstance(parameter.default, bool):
-                return ["true"]
+                governed = self._segments[-1:] if suggests(name, "last") else self._segments
+                return ["true" if any(activation for _, _, activation in governed) else "false"]
             if stage(name) == "derivative":
                 return ["activation_derivative"]
             return or_default(parameter, *_ACTIVATION_FORMS)  # a default may be the very one that the stack states

@@ -13,7 +13,7 @@ from layerlab.v1.check_pb2 import Exercise
 from layerlab.v1.report_pb2 import Finding, Text
 from layerlab_server.core import linear, stack
 from layerlab_server.core.activations import activation, sigmoid, softmax
-from layerlab_server.judge.comparison import Comparison
+from layerlab_server.judge.comparison import Comparison, part_of
 from layerlab_server.judge.kinds.kind import Answer, Conventions, Expected, Index, signed, uniform
 from layerlab_server.judge.kinds.linear import Linear
 from layerlab_server.judge.mistakes import network as mistakes
@@ -89,6 +89,9 @@ class Network(Linear):
     def doubt(self, comparison: Comparison) -> Finding | None:
         guessed = comparison.conventions.get("upstream") == "delta" and "upstream" not in self.stated
         if not guessed or not comparison.has_output:
+            return None
+        judged = {part_of(role) for role in comparison.roles if role != "output" and role not in comparison.absent}
+        if judged == set(map(part_of, comparison.problems)):  # wrong whichever is meant
             return None
         fact = say(
             "backward leaves out the derivative of the last {activation}. That is right if it is handed a gradient that has already been through it, and a mistake if not, so this is no verdict on it.",
