@@ -161,6 +161,13 @@ def test_exercises_with_like_ids_each_get_their_own_column(saved):
         read("student,1-1\nzhang,1")
 
 
+@pytest.mark.parametrize(("automatic", "manual"), [("1(a)", "1"), ("1.1", "11")])
+def test_an_automatic_exercises_column_is_not_marks_for_a_like_manual_one(saved, automatic, manual):
+    tasks = [Task(id=automatic, points=4), Task(id=manual, points=4, manual=True)]
+    scores = read_marks(saved(f"student,{automatic},{manual}\nzhang,1,3"), tasks, PEOPLE)
+    assert [(score.task, score.score) for score in scores] == [(manual, 3)]
+
+
 @pytest.mark.parametrize("heading", ["q1 (2)", "Q1[2]", "q1（２）", "q1 ( 2 )"])
 @pytest.mark.parametrize("other", ["q12", "q1.2"])
 def test_the_points_in_a_heading_are_no_part_of_the_id(saved, heading, other):

@@ -46,6 +46,7 @@ def read_marks(path: Path, tasks: Sequence[Task], students: Sequence[Person]) ->
 def _columns(table: Table, tasks: Sequence[Task]) -> list[tuple[str, int, float]]:
     """The task (empty for the total), column and maximum of each column of marks."""
     manual = [task for task in tasks if task.manual]
+    automatic = [task.id for task in tasks if not task.manual]
     known = {task.id: (task.id, task.points) for task in manual}
     known |= {f"{task.id} override": (task.id, task.points) for task in tasks if not task.manual}
     known["total override"] = "", sum(task.points for task in tasks)
@@ -53,7 +54,9 @@ def _columns(table: Table, tasks: Sequence[Task]) -> list[tuple[str, int, float]
     places: dict[str, int] = {}
     for place in range(len(table.header.cells)):
         heading = table.header[place]
-        match _meant(heading, known):
+        match _meant(heading, [*known, *automatic]):
+            case [name] if name not in known:
+                pass  # grades.csv has a column for `1(a)`, which is not marks for `1`
             case [name] if name in places:
                 raise table.error(table.header, f"2 columns are headed {name!r}. Keep one of them.")
             case [name]:
