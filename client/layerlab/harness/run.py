@@ -7,7 +7,7 @@ import random
 import sys
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -31,11 +31,16 @@ def attempt(
     searching: bool = False,
 ) -> Attempt:
     """When `searching`, nobody has said that the layer is there, so code counts only if it behaves like it."""
-    try:
-        with _turn(), _contained(), scope.preserved() if isinstance(scope, Live) else contextlib.nullcontext():
+
+    def work() -> Attempt:
+        with scope.preserved() if isinstance(scope, Live) else contextlib.nullcontext():
             if adapter or exercise.adapter:
                 return adapters.attempt(adapter or adapters.from_source(exercise.adapter), scope, exercise, cases)
             return _attempt(scope, exercise, cases, searching)
+
+    try:
+        with _turn():
+            return _contained(work)
     except LoadError as failure:
         return Attempt(remarks=[failure.finding])
     except Exception as failure:  # the learner's own failures are caught where their code is called
@@ -66,18 +71,20 @@ def _turn() -> "threading.RLock":
     return _turns.setdefault(os.getpid(), threading.RLock())
 
 
-@contextlib.contextmanager
-def _contained() -> Iterator[None]:
-    """The learner's code prints nothing, reads no input, and leaves the random generators as they were."""
+def _contained(work: Callable[[], Attempt]) -> Attempt:
+    """The learner's code prints nothing, reads no input, and leaves the random generators as they were.
+
+    Not a context manager, whose exit Ctrl-C can skip.
+    """
     torch = sys.modules.get("torch")
     streams, states = (sys.stdin, sys.stdout, sys.stderr), (random.getstate(), np.random.get_state())
-    sys.stdin = sys.stdout = sys.stderr = _Silence()
     try:
+        sys.stdin = sys.stdout = sys.stderr = _Silence()
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"), contextlib.ExitStack() as more:
             if torch:
                 more.enter_context(torch.random.fork_rng([]))
                 more.enter_context(torch.enable_grad())
-            yield
+            return work()
     finally:
         sys.stdin, sys.stdout, sys.stderr = streams
         random.setstate(states[0])

@@ -59,7 +59,11 @@ class Connection:
             rpc: Any = streams.channel.unary_unary(f"/{method}")
             return response_type.FromString(rpc(payload, timeout=deadline - time.monotonic(), metadata=metadata))
 
-        return self._retrying(attempt, self._timeout if timeout is None else timeout)
+        try:
+            return self._retrying(attempt, self._timeout if timeout is None else timeout)
+        except BaseException as failure:
+            interrupts.tidy_after(failure)
+            raise
 
     def converse(self, exchange: Callable[[Stream], T]) -> T:
         """Lends a stream to `exchange`, which sends its requests and reads all their replies."""
@@ -77,7 +81,11 @@ class Connection:
             finally:
                 streams.give_back(stream)
 
-        return self._retrying(attempt, self._timeout)
+        try:
+            return self._retrying(attempt, self._timeout)
+        except BaseException as failure:
+            interrupts.tidy_after(failure)
+            raise
 
     def close(self) -> None:
         with self._lock:
@@ -112,9 +120,6 @@ class Connection:
                 if streams is self._replicas.get(index) or streams is None:
                     raise
                 error = errors.from_status("UNAVAILABLE", "", "the channel was closed")
-            except BaseException as failure:
-                interrupts.tidy_after(failure)
-                raise
             now, failures = time.monotonic(), failures + 1
             if error.reason == "DEADLINE_EXCEEDED" or (error.reason == "UNAVAILABLE" and now >= deadline):
                 raise errors.Timeout(

@@ -1,4 +1,4 @@
-"""Keeps a channel usable after Ctrl-C, which may land between any two steps of gRPC's Python code."""
+"""Keeps a channel usable after Ctrl-C or any signal handler's exception, which may land at any step in gRPC."""
 
 import threading
 import traceback
@@ -6,6 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import TypeVar
+
+from layerlab.errors import Error
 
 T = TypeVar("T")
 
@@ -21,9 +23,11 @@ def unlock(interrupt: BaseException) -> None:
 def tidy_after(failure: BaseException) -> None:
     """For a failure that leaves the SDK. Raises the interrupt where that broke a `wait` and became a RuntimeError."""
     unlock(failure)
-    if isinstance(failure, RuntimeError) and isinstance(failure.__context__, KeyboardInterrupt):
+    *_, (innermost, _) = traceback.walk_tb(failure.__traceback__)
+    broke_a_wait = isinstance(failure, RuntimeError) and innermost.f_code is threading.Condition.__exit__.__code__
+    if broke_a_wait and failure.__context__:
         raise failure.__context__ from None
-    if isinstance(failure, KeyboardInterrupt):  # a notebook keeps the traceback, and so any generator with a lock
+    if not isinstance(failure, Error):  # notebooks and pytest keep the traceback, and so any generator with a lock
         traceback.clear_frames(failure.__traceback__)
 
 

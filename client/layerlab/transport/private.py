@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import weakref
 from pathlib import Path
 
 from layerlab.errors import Error
@@ -38,6 +39,7 @@ class PrivateServer:
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         assert self._process.stdin and self._process.stdout
+        weakref.finalize(self, self._process.stdin.close)  # Ctrl-C in connect() leaves nobody to call stop()
         orders = {"token": self.token, "folder": self._folder, "data_dir": self._data_dir}
         self._process.stdin.write(json.dumps(orders).encode() + b"\n")
         with self._process.stdout as output:

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
+from functools import partial
 
 import grpc
 
@@ -30,6 +31,8 @@ class Stream:
             "/layerlab.v1.ComputeService/Stream", self._relay.join, self._relay.join
         )
         self._call = rpc(requests, metadata=metadata)
+        # Holds the call until it has ended: Ctrl-C in its __del__ would leave it locked, and the channel stuck on it.
+        self._call.add_callback(partial(_hold, self._call))
         self.replies: Iterator[bytes] = self._call
         self.expiry = expiry
         self.closed = False
@@ -49,6 +52,10 @@ class Stream:
         self.closed = True
         self._call.cancel()
         self._outbox.put(None)
+
+
+def _hold(_: object) -> None:
+    pass
 
 
 class Cancellation:
