@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from layerlab.calls.alarms import ended_by_alarms
 from layerlab.calls.base import Calls
 from layerlab.errors import InvalidInput
 from layerlab.layers import Layer, LeakyReLU, Linear
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 
 class CheckCalls(Calls):
+    @ended_by_alarms
     def check(
         self,
         *code: object,

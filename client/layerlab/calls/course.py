@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
+from layerlab.calls.alarms import ended_by_alarms
 from layerlab.calls.base import Calls
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class CourseCalls(Calls):
         """Your own attempts, oldest first, with scores. `lab.course.attempt(id, number)` has the feedback."""
         return self.course.attempts(assignment_id, self.course.caller().member.id)
 
+    @ended_by_alarms
     def practice(self, assignment: str | os.PathLike[str] | Assignment, *work: object) -> Scorecard:
         """Score work in this process, by the rules that give marks, without using an attempt.
 
