@@ -13,6 +13,8 @@ from typing import Protocol, TextIO, TypeVar
 
 import click
 
+from layerlab.futures import settle
+
 T = TypeVar("T")
 
 _TICK_SECONDS = 0.1
@@ -40,14 +42,7 @@ def watched(run: Callable[[], T], limit: float, *, as_json: bool = False) -> T:
 
     output = sys.stdout  # the harness swaps it for as long as the learner's code runs
     result: Future[T] = Future()
-
-    def work() -> None:
-        try:
-            result.set_result(run())
-        except BaseException as failure:
-            result.set_exception(failure)
-
-    thread = threading.Thread(target=work, daemon=True)
+    thread = threading.Thread(target=settle, args=(result, run), daemon=True)
     spent = 0.0
     stack: list[tuple[FrameType, int]] = []
     try:

@@ -59,11 +59,7 @@ class Connection:
             rpc: Any = streams.channel.unary_unary(f"/{method}")
             return response_type.FromString(rpc(payload, timeout=deadline - time.monotonic(), metadata=metadata))
 
-        try:
-            return self._retrying(attempt, self._timeout if timeout is None else timeout)
-        except BaseException as failure:
-            interrupts.tidy_after(failure)
-            raise
+        return self._interruptible(attempt, self._timeout if timeout is None else timeout)
 
     def converse(self, exchange: Callable[[Stream], T]) -> T:
         """Lends a stream to `exchange`, which sends its requests and reads all their replies."""
@@ -81,11 +77,7 @@ class Connection:
             finally:
                 streams.give_back(stream)
 
-        try:
-            return self._retrying(attempt, self._timeout)
-        except BaseException as failure:
-            interrupts.tidy_after(failure)
-            raise
+        return self._interruptible(attempt, self._timeout)
 
     def close(self) -> None:
         with self._lock:
@@ -101,6 +93,13 @@ class Connection:
         if in_child and self._private:
             self._private.stop()
         self._lock.release()
+
+    def _interruptible(self, attempt: Callable[[Streams, float], T], timeout: float) -> T:
+        try:
+            return self._retrying(attempt, timeout)
+        except BaseException as failure:
+            interrupts.tidy_after(failure)
+            raise
 
     def _retrying(self, attempt: Callable[[Streams, float], T], timeout: float) -> T:
         deadline = time.monotonic() + timeout

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from layerlab.errors import Error
+from layerlab.futures import settle
 
 T = TypeVar("T")
 
@@ -36,12 +37,5 @@ def sheltered(work: Callable[[], T]) -> T:
     if threading.current_thread() is not threading.main_thread():
         return work()
     outcome: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as failure:
-            outcome.set_exception(failure)
-
-    threading.Thread(target=run, name="layerlab-sheltered", daemon=True).start()
+    threading.Thread(target=settle, args=(outcome, work), name="layerlab-sheltered", daemon=True).start()
     return outcome.result()

@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
+from layerlab.futures import settle
 from layerlab_server.rpc.tuning import release_memory
 
 T = TypeVar("T")
@@ -39,7 +40,7 @@ class Threads(Executor):
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         future: Future[T] = Future()
-        task = partial(_settle, future, partial(fn, *args, **kwargs))
+        task = partial(settle, future, partial(fn, *args, **kwargs))
         if self._caller.runs_next:
             task()
             return future
@@ -95,10 +96,3 @@ class Threads(Executor):
     def _wait_until_idle(self) -> None:
         while len(self._idle) < self._alive:
             time.sleep(0.01)
-
-
-def _settle(future: Future[T], work: Callable[[], T]) -> None:
-    try:
-        future.set_result(work())
-    except BaseException as failure:
-        future.set_exception(failure)
